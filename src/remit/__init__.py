@@ -1,0 +1,1 @@
+"""Remit lets many coding agents share one git working tree."""

@@ -1,0 +1,77 @@
+"""The command line: it parses arguments and prints.
+
+A command's module is imported only when that command runs, so that each starts quickly.
+"""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from remit.errors import RemitError
+
+# Section of the help: command: (its module in this package, what it does).
+COMMANDS = {
+    "Set up": {
+        "init": ("setup", "Install the hooks in this clone."),
+        "uninstall": ("setup", "Remove the hooks, and put back what they replaced."),
+    },
+    "Govern": {
+        "assign": ("govern", "Give paths to a session."),
+        "unassign": ("govern", "Take paths, or its whole allowlist, from a session."),
+    },
+    "Look": {
+        "status": ("status", "Show the sessions, their uncommitted files and the run lock."),
+        "who": ("look", "Show who owns paths."),
+        "check": ("look", "Prove that the allowlists are valid and disjoint."),
+        "demo": ("demo", "Replay a collision in a scratch repository, without remit and with it."),
+    },
+    "Work": {
+        "run": ("run", "Start a command as a named session."),
+        "lock": ("lock", "Take turns in the test environment."),
+    },
+    "For runtimes": {
+        "hook": ("hook", "Answer a runtime's hook call, given on stdin."),
+    },
+}
+_BY_NAME = {name: entry for section in COMMANDS.values() for name, entry in section.items()}
+
+
+class _Remit(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_BY_NAME)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _BY_NAME:
+            return None
+        module, summary = _BY_NAME[cmd_name]
+        command: click.Command = getattr(import_module(f"{__name__}.{module}"), cmd_name)
+        if command.short_help is None:
+            command.short_help, command.help = summary, f"{summary}\n\n{command.help or ''}"
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _BY_NAME))
+        for title, commands in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), row[1]) for name, row in commands.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (RemitError, OSError) as error:
+            click.echo(f"remit: {error}", err=True)
+            sys.exit(error.exit_code if isinstance(error, RemitError) else 1)
+
+
+@click.group(
+    "remit",
+    cls=_Remit,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="remit", prog_name="remit")
+def main() -> None:
+    """Let many coding agents share one git working tree."""

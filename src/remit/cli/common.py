@@ -1,0 +1,38 @@
+"""What the commands share: where and who we are, and how results are printed."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+
+import click
+
+from remit.identity import Caller, identify
+from remit.repo import Repo
+from remit.text import printable
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def current_repo() -> Repo:
+    return Repo.find(os.getcwd(), os.environ)
+
+
+def current_caller() -> Caller:
+    return identify(os.environ)
+
+
+def hint(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def print_table(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> None:
+    """Aligned columns, never wrapped or cut, so that a path can be copied or piped."""
+    cells = [[printable(cell) for cell in row] for row in filter(None, [header, *rows])]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        line = "  ".join(map(str.ljust, row, widths)).rstrip()
+        click.secho(line, bold=True if header and number == 0 else None)

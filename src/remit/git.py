@@ -1,0 +1,115 @@
+"""The one module that runs git."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from remit.errors import RemitError
+
+
+class GitError(RemitError):
+    """Git could not do what remit asked."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """One line of `git status`. The letters are git's own; a space means no change."""
+
+    path: str
+    index: str
+    tree: str
+
+    @property
+    def untracked(self) -> bool:
+        return self.index in "?!"
+
+    @property
+    def staged(self) -> bool:
+        return self.index not in " ?!"
+
+    @property
+    def unstaged(self) -> bool:
+        return self.tree != " "
+
+
+@dataclass(frozen=True)
+class Git:
+    """Git, as seen from one directory with one environment."""
+
+    directory: Path
+    env: Mapping[str, str]
+
+    def at(self, directory: Path | str) -> "Git":
+        return replace(self, directory=Path(directory))
+
+    def with_env(self, **variables: str) -> "Git":
+        return replace(self, env={**self.env, **variables})
+
+    def attempt(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        """Run git and capture its output, whatever its exit status."""
+        try:
+            return subprocess.run(
+                ["git", *arguments],
+                cwd=self.directory,
+                # A query that refreshed the index would make a peer's `git add` fail.
+                env={**self.env, "GIT_OPTIONAL_LOCKS": "0"},
+                input=stdin,
+                capture_output=True,
+            )
+        except OSError as error:
+            raise GitError(f"cannot run git: {error}") from None
+
+    def run(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> str:
+        """Git's output, less its last newline."""
+        result = self.attempt(*arguments, stdin=stdin)
+        if result.returncode not in ok:
+            raise GitError(f"git {arguments[0]} failed: {os.fsdecode(result.stderr).strip()}")
+        return os.fsdecode(result.stdout).removesuffix("\n")
+
+    def records(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return self.run(*arguments, stdin=stdin, ok=ok).split("\0")[:-1]
+
+    def status(self, *pathspecs: str, ignored: bool = False) -> list[Change]:
+        """Every changed or untracked file, from the root. A rename is a deletion and an add."""
+        options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all"]
+        lines = self.records("status", *options, *["--ignored"] * ignored, "--", *pathspecs)
+        return [Change(line[3:].rstrip("/"), line[0], line[1]) for line in lines]
+
+    def staged_paths(self, base: str | None = None) -> list[str]:
+        """What a commit of this index would change, deletions and renames' sources included."""
+        options = ["--cached", "--name-only", "-z", "--no-renames", "--no-relative"]
+        return self.records("diff", *options, "--ignore-submodules=none", *filter(None, [base]))
+
+    def visible_files(self, *pathspecs: str) -> list[str]:
+        """Tracked files, and untracked ones that are not ignored, from the root."""
+        options = ["-z", "--cached", "--others", "--exclude-standard", "--deduplicate"]
+        names = self.records("ls-files", *options, "--full-name", "--", *pathspecs)
+        return [name.rstrip("/") for name in names]
+
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        """Those of `paths` that git ignores. A tracked file is never ignored."""
+        # Without the "./", git would read a leading colon as pathspec magic.
+        listing = nul_separated(f"./{path}" for path in paths)
+        found = self.records("check-ignore", "-z", "--stdin", stdin=listing, ok=(0, 1))
+        return {path.removeprefix("./") for path in found}
+
+    def config(self, key: str) -> str | None:
+        result = self.attempt("config", "--get", key)
+        return os.fsdecode(result.stdout).removesuffix("\n") if result.returncode == 0 else None
+
+    def resolve(self, revision: str) -> str | None:
+        """The object that `revision` names, if any."""
+        options = ["--quiet", "--verify", "--end-of-options"]
+        return self.run("rev-parse", *options, revision, ok=(0, 1, 128)) or None
+
+
+def nul_separated(records: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(record) + b"\0" for record in records)
+
+
+def literal(path: str) -> str:
+    """The pathspec for exactly this path, given from the root."""
+    return f":(top,literal){path}"

@@ -1,0 +1,1 @@
+"""Who owns which path: allowlists, the settings beside them, and the proof that none overlap."""
