@@ -1,0 +1,83 @@
+"""The real Claude Code, and the Messages API as far as it needs it."""
+
+import json
+
+from tests.clients.client import Client
+from tests.clients.model import server_sent
+from tests.clients.namespace import MODEL_URL
+from tests.clients.steps import Edit, Read, Result, Shell, Tool, Write
+
+
+class Claude(Client):
+    executable = "claude"
+
+    def arguments(self, permission_mode="bypassPermissions"):
+        return ["-p", "Do your work.", "--permission-mode", permission_mode]
+
+    def environment(self):
+        return {
+            "ANTHROPIC_BASE_URL": MODEL_URL,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+
+    def answer(self, conversation, path, request):
+        if path.partition("?")[0] != "/v1/messages":
+            return None
+        # A request that offers no tools is the client's own, such as for a title.
+        step = request.get("tools") and conversation.advance(_text(request), _results(request))
+        if not step:
+            return _message("end_turn", {"type": "text", "text": ""}, "text_delta", text="Done.")
+        tool = self._tool(step)
+        block = {"type": "tool_use", "id": f"step_{len(conversation.results)}", "name": tool.name}
+        arguments = json.dumps(tool.arguments)
+        return _message("tool_use", block, "input_json_delta", partial_json=arguments)
+
+    def _tool(self, step):
+        root = self.scratch.root
+        match step:
+            case Read(path):
+                return Tool("Read", {"file_path": str(root / path)})
+            case Write(path, content):
+                return Tool("Write", {"file_path": str(root / path), "content": content})
+            case Edit(path, old, new):
+                change = {"old_string": old, "new_string": new}
+                return Tool("Edit", {"file_path": str(root / path), **change})
+            case Shell(command):
+                return Tool("Bash", {"command": command})
+        return step
+
+
+def _blocks(content):
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def _joined(content):
+    return "\n".join(block["text"] for block in _blocks(content) if block["type"] == "text")
+
+
+def _text(request):
+    contents = [request.get("system", ""), *(each["content"] for each in request["messages"])]
+    return "\n".join(map(_joined, contents))
+
+
+def _results(request):
+    return [
+        Result(_joined(block.get("content", "")), block.get("is_error", False))
+        for message in request["messages"]
+        for block in _blocks(message["content"])
+        if block["type"] == "tool_result"
+    ]
+
+
+def _message(stop_reason, block, delta_type, **delta):
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": f"msg_{block.get('id')}", "role": "assistant", "content": [], "usage": usage}
+    return server_sent(
+        {"type": "message_start", "message": {"type": "message", "model": "scripted", **message}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": {"type": delta_type, **delta}},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage},
+        {"type": "message_stop"},
+    )
