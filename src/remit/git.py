@@ -1,5 +1,6 @@
 """The one module that runs git."""
 
+import io
 import os
 import subprocess
 from collections.abc import Iterable, Mapping
@@ -95,6 +96,15 @@ class Git:
         listing = nul_separated(f"./{path}" for path in paths)
         found = self.records("check-ignore", "-z", "--stdin", stdin=listing, ok=(0, 1))
         return {path.removeprefix("./") for path in found}
+
+    def read_objects(self, names: Iterable[str]) -> list[bytes | None]:
+        """The content of each named object, or None where there is none."""
+        batch = self.attempt("cat-file", "--batch=%(objectsize)", "-z", stdin=nul_separated(names))
+        output = io.BytesIO(batch.stdout)
+        contents: list[bytes | None] = []
+        while header := output.readline().strip():
+            contents.append(output.read(int(header) + 1)[:-1] if header.isdigit() else None)
+        return contents
 
     def config(self, key: str) -> str | None:
         result = self.attempt("config", "--get", key)

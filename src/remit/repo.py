@@ -71,9 +71,18 @@ class Repo:
         """What hooks write, and lock files. It survives `git clean -fdx`."""
         return self.common_dir / "remit"
 
+    @property
+    def is_linked_worktree(self) -> bool:
+        return self.root != self.main_root
+
+    @property
+    def install_record(self) -> Path:
+        """Exists from `remit init` until `remit uninstall`."""
+        return self.state_dir / "installed.json"
+
     @cached_property
     def uses_remit(self) -> bool:
-        return self.state_dir.is_dir() or any(self.ownership_dir.glob("*.allow"))
+        return self.install_record.exists() or any(self.ownership_dir.glob("*.allow"))
 
     @cached_property
     def folds_case(self) -> bool:
@@ -91,6 +100,11 @@ class Repo:
         """Git as a git hook sees it: on the index that is being committed."""
         index = self.env.get("GIT_INDEX_FILE")
         return self.git.with_env(GIT_INDEX_FILE=index) if index else self.git
+
+    def holds(self, path: str) -> bool:
+        """Whether a resolved path is in this tree."""
+        root, path = str(self.root).rstrip("/") + "/", path + "/"
+        return path.startswith(root) or (self.folds_case and fold(path).startswith(fold(root)))
 
     def relative(self, path: str) -> str:
         """A resolved path within this tree, from its root. The root itself is the empty string."""

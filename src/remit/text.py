@@ -1,5 +1,6 @@
 """Putting users' paths and commands into messages, where they must stay plain text."""
 
+import difflib
 import os
 import shlex
 from collections.abc import Iterable, Sequence
@@ -46,3 +47,9 @@ def age(seconds: float) -> str:
         if seconds >= size:
             return f"{int(seconds // size)} {unit}"
     return f"{max(int(seconds), 0)} s"
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence to append to an error, or nothing if no choice is close."""
+    close = difflib.get_close_matches(word, list(choices), n=1)
+    return f" Did you mean {printable(close[0])}?" if close else ""

@@ -2,13 +2,15 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Sequence
 
 import click
 
+from remit.errors import RemitError
 from remit.identity import Caller, identify
 from remit.repo import Repo
-from remit.text import printable
+from remit.text import command_line, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -36,3 +38,14 @@ def print_table(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> No
     for number, row in enumerate(cells):
         line = "  ".join(map(str.ljust, row, widths)).rstrip()
         click.secho(line, bold=True if header and number == 0 else None)
+
+
+def require_person() -> None:
+    """Stops a session from running the current command."""
+    caller = current_caller()
+    if not caller.is_person:
+        command = command_line(["remit", *sys.argv[1:]])
+        raise RemitError(
+            f"only a person may run this, and you are {caller}.\n"
+            f"Ask the user to run it in another terminal: {command}"
+        )

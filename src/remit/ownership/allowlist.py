@@ -78,7 +78,7 @@ class Allowlist:
         return cls(name, tuple(lines), folds_case)
 
     def deciding_line(self, path: str) -> Line | None:
-        path = self._spelling(path)
+        path = self.spelling(path)
         return next((line for line in reversed(self.lines) if line.matches(path)), None)
 
     def matches(self, path: str) -> bool:
@@ -94,7 +94,7 @@ class Allowlist:
         return not self._settles(folder, includes=False, default=True)
 
     def _settles(self, folder: str, *, includes: bool, default: bool) -> bool:
-        folder = self._spelling(folder)
+        folder = self.spelling(folder)
         for line in reversed(self.lines):
             if line.includes != includes and line.may_match_in(folder):
                 return False
@@ -102,7 +102,7 @@ class Allowlist:
                 return True
         return default
 
-    def _spelling(self, path: str) -> str:
+    def spelling(self, path: str) -> str:
         return fold(path) if self.folds_case else path
 
 

@@ -1,0 +1,38 @@
+"""What an agent is told when it starts."""
+
+from remit.errors import RemitError
+from remit.identity import Kind
+from remit.ownership.partition import file_of
+from remit.rules import Context
+from remit.rules.access import Access
+from remit.rules.refusal import your_remit
+from remit.text import some_of
+
+_HOUSE_RULES = (
+    "Other people's changes in `git status` are expected: do not stage, revert or fix them.\n"
+    "Stage your own files by name, never with `git add -A` or `git commit -a`, and commit early.\n"
+    "Read anything. `remit who PATH` shows an owner."
+)
+
+
+def briefing(context: Context) -> str:
+    if context.home is None:
+        return ""
+    try:
+        standing = _standing(context.access(context.home))
+    except RemitError as error:
+        standing = f"Writes are refused until the user mends this: {error}"
+    return f"remit: you share this working tree with other agents. {standing}\n{_HOUSE_RULES}"
+
+
+def _standing(access: Access) -> str:
+    caller = access.caller
+    if access.allowlist:
+        return (
+            f"You are the session {caller}.\n{your_remit(access, limit=20)} "
+            f"(gitignore patterns, from {file_of(caller.name)}). Writes elsewhere are refused."
+        )
+    if caller.kind is Kind.NAMED:
+        return f"You are {caller}, but there is no {file_of(caller.name)}: you may write nothing."
+    peers = some_of(list(access.partition.allowlists), limit=10)
+    return your_remit(access) + (f" The rest belong to {peers}." if peers else "")

@@ -1,0 +1,36 @@
+import click
+
+from remit import wiring
+from remit.cli.common import current_repo, hint, require_person
+from remit.ownership.partition import sources
+from remit.runtimes import RUNTIMES
+
+
+@click.command()
+@click.option(
+    "--runtime",
+    "runtimes",
+    multiple=True,
+    type=click.Choice(list(RUNTIMES)),
+    help="Wire only this runtime. May be repeated.",
+)
+def init(runtimes: tuple[str, ...]) -> None:
+    """It only adds, keeps your own hooks and settings, and is safe to run again."""
+    repo = current_repo()
+    for step in wiring.install(repo, [RUNTIMES[name] for name in runtimes or RUNTIMES]):
+        click.echo(step)
+    if not sources(repo):
+        hint("\nNext, give each agent its files and start it:")
+        hint("  remit assign NAME PATH…\n  remit run NAME -- claude")
+
+
+@click.command()
+def uninstall() -> None:
+    """Your allowlists in ownership/ stay. For a person only."""
+    require_person()
+    steps = 0
+    for step in wiring.uninstall(current_repo()):
+        click.echo(step)
+        steps += 1
+    if not steps:
+        hint("remit was not installed in this clone.")

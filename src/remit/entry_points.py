@@ -1,0 +1,70 @@
+"""The four checks for any runtime or script: silent with exit 0, or a reason and exit 2."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable
+
+from remit import guard, lock
+from remit.guard import Verdict
+from remit.identity import identify, identify_agent
+from remit.repo import Repo
+from remit.rules import Context, Refusal
+from remit.text import command_line
+
+REFUSED = 2
+
+
+def _entry_point(check: Callable[[list[str]], Verdict]) -> Callable[[], int]:
+    @functools.wraps(check)
+    def main() -> int:
+        arguments = sys.argv[1:]
+        if arguments in (["-h"], ["--help"]):
+            print(check.__doc__)
+            return 0
+        try:
+            verdict = check(arguments[1:] if arguments[:1] == ["--"] else arguments)
+        except Exception as error:
+            verdict = Verdict(str(guard.failure(error)))
+        for message in filter(None, [*verdict.warnings, verdict.refusal]):
+            print(message, file=sys.stderr)
+        return REFUSED if verdict.refusal else 0
+
+    return main
+
+
+@_entry_point
+def check_file_ownership(paths: list[str]) -> Verdict:
+    """usage: check-file-ownership PATH…  (may this session write these files?)"""
+    if not paths or not all(paths):
+        return Verdict(check_file_ownership.__doc__)
+    return guard.check_writes(paths, _agent_context())
+
+
+@_entry_point
+def check_command(words: list[str]) -> Verdict:
+    """usage: check-command COMMAND  (may this session run this shell text?)"""
+    if not words:
+        return Verdict(check_command.__doc__)
+    command = words[0] if len(words) == 1 else command_line(words)
+    return guard.check_command(command, _agent_context())
+
+
+@_entry_point
+def check_staged(_: list[str]) -> Verdict:
+    """usage: check-staged  (may the caller commit what is staged?)"""
+    return guard.check_commit(Repo.find(os.getcwd(), os.environ), identify(os.environ))
+
+
+@_entry_point
+def check_run_lock(_: list[str]) -> Verdict:
+    """usage: check-run-lock  (is the test environment free?)"""
+    holder = lock.blocker(Repo.find(os.getcwd(), os.environ))
+    if holder is None:
+        return Verdict()
+    problem = f"the test environment is in use by {holder}."
+    return Verdict(str(Refusal(problem, "Try again when it is free: remit lock status")))
+
+
+def _agent_context() -> Context:
+    return Context(identify_agent(os.environ), os.getcwd(), os.environ)

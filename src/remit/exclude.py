@@ -1,0 +1,35 @@
+"""Remit's block in `.git/info/exclude`, which keeps its wiring out of `git status`."""
+
+import os
+import re
+from pathlib import Path
+
+from remit import files
+from remit.repo import Repo
+
+_BEGIN, _END = "# >>> remit\n", "# <<< remit\n"
+_BLOCK = re.compile(f"{_BEGIN}(.*?){_END}", re.DOTALL)
+
+
+def add(repo: Repo, *patterns: str) -> None:
+    text = _read(repo)
+    block = _BLOCK.search(text)
+    present = block[1].splitlines() if block else []
+    if set(patterns) - set(present):
+        lines = "".join(f"{pattern}\n" for pattern in dict.fromkeys([*present, *patterns]))
+        # Ours goes first, so the user's lines keep the last word and their exact bytes.
+        files.replace(_file(repo), _BEGIN + lines + _END + _BLOCK.sub("", text))
+
+
+def remove(repo: Repo) -> None:
+    text = _read(repo)
+    if _BLOCK.search(text):
+        files.replace(_file(repo), _BLOCK.sub("", text))
+
+
+def _file(repo: Repo) -> Path:
+    return repo.common_dir / "info" / "exclude"
+
+
+def _read(repo: Repo) -> str:
+    return os.fsdecode(_file(repo).read_bytes()) if _file(repo).exists() else ""

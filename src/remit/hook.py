@@ -1,0 +1,42 @@
+"""Answering one hook call from a runtime: `python -m remit.hook RUNTIME`, payload on stdin."""
+
+import os
+import sys
+from collections.abc import Mapping
+
+from remit import guard
+from remit.briefing import briefing
+from remit.identity import identify_agent
+from remit.rules import Context
+from remit.runtimes import RUNTIMES, Event, Runtime
+
+
+def answer(runtime: Runtime, payload: bytes, directory: str, env: Mapping[str, str]) -> str:
+    """The runtime's answer. To say nothing lets a call go on to the user's own permissions."""
+    try:
+        call = runtime.read(payload)
+        caller = identify_agent(env, call.session_id)
+        context = Context(caller, os.path.join(directory, call.directory), env)
+        if call.event is Event.START:
+            text = briefing(context)
+            return text and runtime.inform(call.event, text)
+        if call.command is not None:
+            verdict = guard.check_command(call.command, context)
+        else:
+            verdict = guard.check_writes(call.writes, context)
+    except Exception as error:
+        return runtime.refuse(str(guard.failure(error)))
+    return runtime.refuse(verdict.refusal) if verdict.refusal else ""
+
+
+def main(runtime: str) -> None:
+    try:
+        directory = os.getcwd()
+    except FileNotFoundError:
+        # The agent has deleted the folder that it stood in, and must be able to leave.
+        directory = "/"
+    sys.stdout.write(answer(RUNTIMES[runtime], sys.stdin.buffer.read(), directory, os.environ))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

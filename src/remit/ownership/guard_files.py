@@ -1,0 +1,56 @@
+"""The files that make up the guard, which no session may change whatever its allowlist says."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from remit.repo import AGENT_WORK, OWNERSHIP
+
+# A client reads these in whichever folder it starts in, and in the user's home.
+_CLIENT_SETTINGS = (
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex/config.toml",
+    ".codex/hooks.json",
+    ".cursor/hooks.json",
+    ".gemini/settings.json",
+    ".github/hooks",
+    ".opencode/plugins",
+)
+_IN_HOME = (
+    *_CLIENT_SETTINGS,
+    ".copilot/hooks",
+    ".config/opencode/plugins",
+    ".config/git/config",
+    ".gitconfig",
+)
+_IN_GIT_DIR = (
+    *("hooks", "config", "config.worktree", "remit"),
+    *("HEAD", "index", "objects", "refs", "packed-refs", "logs", "worktrees", "modules"),
+)
+AT_ROOT = (
+    OWNERSHIP,
+    f"{AGENT_WORK}/.run-lock",
+    *_CLIENT_SETTINGS,
+    *(f".git/{name}" for name in _IN_GIT_DIR),
+)
+
+
+def _any_of(paths: tuple[str, ...]) -> str:
+    return f"(?:{'|'.join(map(re.escape, paths))})(?:/|\\Z)"
+
+
+_IN_TREE = f"^{_any_of(AT_ROOT)}|^\\.git\\Z|/{_any_of(_CLIENT_SETTINGS)}"
+_IN_TREE_BY_FOLDING = {False: re.compile(_IN_TREE), True: re.compile(_IN_TREE, re.IGNORECASE)}
+_USER_SETTINGS = re.compile(_any_of(_IN_HOME))
+
+
+def is_guard_file(path: str, folds_case: bool) -> bool:
+    """`path` is given from a working tree's root."""
+    return _IN_TREE_BY_FOLDING[folds_case].search(path) is not None
+
+
+def is_user_setting(resolved: str, env: Mapping[str, str]) -> bool:
+    """Whether this is one of the user's own files that can switch the hooks off."""
+    home = os.path.realpath(env.get("HOME", "/")).rstrip("/") + "/"
+    return resolved.startswith(home) and _USER_SETTINGS.match(resolved, len(home)) is not None

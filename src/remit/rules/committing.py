@@ -1,0 +1,36 @@
+"""Committing: only the caller's own paths, and never a broken partition."""
+
+from remit.effects import Commit
+from remit.ownership.check import check_partition
+from remit.ownership.partition import staged_sources
+from remit.repo import OWNERSHIP, Repo
+from remit.rules.context import Context
+from remit.rules.refusal import Refusal, files_in_the_way, subject, way_forward
+from remit.rules.staging import shortest_names
+
+
+def judge_commit(commit: Commit, context: Context) -> Refusal | None:
+    repo = Repo.find(commit.directory, context.env)
+    if context.caller.is_person:
+        return _judge_partition(commit, repo)
+    access = context.access(repo)
+    own, obstacles = access.split(commit.paths)
+    if not obstacles:
+        return None
+    problem = f"{subject(commit, 'this commit')} would take {files_in_the_way(obstacles)}."
+    if not own:
+        return Refusal(problem, way_forward(obstacles[0], access))
+    # Naming paths commits those alone, and leaves what a peer has staged as it is.
+    words = ["commit", "-m", "MESSAGE", "--"]
+    command = context.git_command(repo, words, shortest_names(own, access))
+    return Refusal(problem, f"Commit only your own: {command}")
+
+
+def _judge_partition(commit: Commit, repo: Repo) -> Refusal | None:
+    if not any(path.startswith(f"{OWNERSHIP}/") for path in commit.paths):
+        return None
+    messages = check_partition(staged_sources(repo), repo.folds_case).messages
+    if not messages:
+        return None
+    problem = "\n".join(["this commit would record a broken partition.", *messages])
+    return Refusal(problem, f"Mend it until `remit check` passes, and stage {OWNERSHIP}/ again.")

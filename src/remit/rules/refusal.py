@@ -1,0 +1,84 @@
+"""The wording of refusals: each names the path, its owner and what to do instead."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from remit.effects import Effect
+from remit.identity import SESSION_VARIABLE, Kind
+from remit.ownership.partition import file_of
+from remit.rules.access import Access, Obstacle, Why
+from remit.text import command_line, count, printable, some_of
+
+_LONGEST_QUOTE = 80
+
+
+@dataclass(frozen=True)
+class Refusal:
+    problem: str
+    remedy: str = ""
+
+    def __str__(self) -> str:
+        return f"remit: {self.problem}\n{self.remedy}".rstrip()
+
+
+def subject(effect: Effect, otherwise: str = "this") -> str:
+    """What a refusal calls the action: the start of the command, as typed."""
+    if not effect.source:
+        return otherwise
+    start = effect.source.partition("\n")[0][:_LONGEST_QUOTE]
+    return f"`{printable(start)}{'' if start == effect.source else '…'}`"
+
+
+def files_in_the_way(obstacles: Sequence[Obstacle]) -> str:
+    """Such as: 2 files that belong to orders (src/orders/api.py, src/orders/draft.py)."""
+    groups: dict[tuple[Why, tuple[str, ...]], list[Obstacle]] = {}
+    for obstacle in sorted(obstacles, key=lambda obstacle: obstacle.why.value):
+        groups.setdefault((obstacle.why, obstacle.owners), []).append(obstacle)
+    phrases = [
+        f"{count(len(group), 'file')} that {predicate(group[0], plural=len(group) > 1)} "
+        f"({some_of([obstacle.path for obstacle in group])})"
+        for group in groups.values()
+    ]
+    return " and ".join(phrases if len(phrases) <= 3 else [*phrases[:3], "more"])
+
+
+def predicate(obstacle: Obstacle, *, plural: bool = False) -> str:
+    """The rest of a sentence about the path, such as: belongs to orders."""
+    are, owners = "are" if plural else "is", printable(" and ".join(obstacle.owners))
+    if obstacle.why is Why.GUARD_FILE:
+        return f"{are} part of the guard or of git itself"
+    if obstacle.why is Why.CONTESTED:
+        return f"{are} claimed by both {owners}"
+    if owners:
+        return f"{'belong' if plural else 'belongs'} to {owners}"
+    return f"{are} outside your remit"
+
+
+def way_forward(obstacle: Obstacle, access: Access) -> str:
+    """What to do about a path that cannot be had."""
+    caller = access.caller
+    if obstacle.why is Why.GUARD_FILE:
+        return "No session may change it. Tell the user what you need."
+    if obstacle.why is Why.CONTESTED:
+        return "Neither may write there until a person removes the overlap: remit check"
+    if caller.kind is Kind.UNIDENTIFIED:
+        return (
+            f"No session can be identified, so nothing may be written. Ask the user to set "
+            f"{SESSION_VARIABLE}, or to start you with: remit run NAME -- COMMAND"
+        )
+    assign = command_line(["remit", "assign", caller.name, f"/{obstacle.path}"])
+    if obstacle.why is Why.NO_REMIT:
+        return (
+            f"There is no {printable(file_of(caller.name))}, so you may write nothing here. "
+            f"Ask the user for an allowlist{'.' if obstacle.owners else f': {assign}'}"
+        )
+    if obstacle.why is Why.UNASSIGNED:
+        return f"Nobody owns it. If you need it, ask the user to run in another terminal: {assign}"
+    return f"Leave it to {obstacle.owners[0]}: say what change you need. {your_remit(access)}"
+
+
+def your_remit(access: Access, limit: int = 8) -> str:
+    if access.allowlist is None:
+        return "You may change the files that no allowlist covers."
+    patterns = [line.text for line in access.allowlist.lines]
+    return f"Your remit is {some_of(patterns, limit) or 'empty'}"

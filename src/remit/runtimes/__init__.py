@@ -1,0 +1,8 @@
+"""Agent runtimes. Each module reads one client's payloads, answers it, and wires it."""
+
+from remit.runtimes.base import Call, Event, Runtime
+from remit.runtimes.claude import Claude
+
+__all__ = ["RUNTIMES", "Call", "Event", "Runtime"]
+
+RUNTIMES: dict[str, Runtime] = {runtime.name: runtime for runtime in [Claude()]}

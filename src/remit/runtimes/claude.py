@@ -1,0 +1,94 @@
+"""Claude Code."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from remit.errors import RemitError
+from remit.repo import Repo
+from remit.runtimes.base import Call, Event, Runtime
+from remit.runtimes.settings_file import SettingsFile, read_json
+
+# Unlike settings.json, this one is also read when the client starts in a subdirectory.
+_SETTINGS = ".claude/settings.local.json"
+
+_EVENTS = {"SessionStart": Event.START, "PreToolUse": Event.BEFORE_TOOL}
+_SHELL_TOOLS = ("Bash", "Monitor")
+_PATH_FIELDS = {
+    "Write": "file_path",
+    "Edit": "file_path",
+    "MultiEdit": "file_path",
+    "NotebookEdit": "notebook_path",
+}
+
+
+class _Payload(msgspec.Struct):
+    hook_event_name: str = "PreToolUse"
+    session_id: str = ""
+    cwd: str = ""
+    tool_name: str = ""
+    tool_input: dict[str, Any] = {}
+
+
+class Claude(Runtime):
+    name = "claude"
+    title = "Claude Code"
+
+    def read(self, payload: bytes) -> Call:
+        # json, unlike msgspec, accepts the half of a surrogate pair that a model can emit.
+        data = msgspec.convert(json.loads(payload), _Payload)
+        event = _EVENTS.get(data.hook_event_name, Event.OTHER)
+        command, writes = None, []
+        if event is Event.BEFORE_TOOL and data.tool_name in _SHELL_TOOLS:
+            command = msgspec.convert(data.tool_input.get("command", ""), str)
+        elif event is Event.BEFORE_TOOL and data.tool_name in _PATH_FIELDS:
+            writes = [msgspec.convert(data.tool_input.get(_PATH_FIELDS[data.tool_name]), str)]
+        return Call(event, data.session_id, data.cwd, command, tuple(writes))
+
+    def refuse(self, reason: str) -> str:
+        denial = {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "deny",
+            "permissionDecisionReason": reason,
+        }
+        return json.dumps({"decision": "block", "reason": reason, "hookSpecificOutput": denial})
+
+    def inform(self, event: Event, text: str) -> str:
+        name = next(name for name, known in _EVENTS.items() if known is event)
+        output = {"hookEventName": name, "additionalContext": text}
+        return json.dumps({"hookSpecificOutput": output})
+
+    def install(self, repo: Repo) -> str:
+        _require_hooks_enabled(repo)
+        settings = SettingsFile(repo, _SETTINGS)
+        handler = {"type": "command", "command": settings.hook_command(self.name), "timeout": 30}
+        tools = "|".join([*_PATH_FIELDS, *_SHELL_TOOLS])
+        settings.install(
+            {
+                "SessionStart": {"hooks": [handler]},
+                # Without onFailure, a hook that crashes or times out lets the call run.
+                "PreToolUse": {"matcher": tools, "hooks": [{**handler, "onFailure": "block"}]},
+            }
+        )
+        return f"{self.title}: hooks are in {_SETTINGS}"
+
+    def uninstall(self, repo: Repo) -> str | None:
+        removed = SettingsFile(repo, _SETTINGS).uninstall()
+        return f"{self.title}: removed the hooks from {_SETTINGS}" if removed else None
+
+
+def _require_hooks_enabled(repo: Repo) -> None:
+    user_dir = repo.env.get("CLAUDE_CONFIG_DIR") or Path(repo.env.get("HOME", "/"), ".claude")
+    by_precedence = (
+        repo.main_root / _SETTINGS,
+        repo.main_root / ".claude/settings.json",
+        Path(user_dir, "settings.json"),
+    )
+    for path in by_precedence:
+        disabled = read_json(path).get("disableAllHooks")
+        if disabled:
+            raise RemitError(f"{path} sets disableAllHooks, so Claude Code would not run the guard")
+        if disabled is not None:
+            return

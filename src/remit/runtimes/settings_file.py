@@ -1,0 +1,113 @@
+"""A runtime's JSON settings: our hooks go in beside the user's, and come out without a trace."""
+
+import contextlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from remit import exclude, files
+from remit.errors import BrokenFileError, RemitError
+from remit.git import literal
+from remit.launch import python_command
+from remit.repo import Repo
+from remit.text import command_line, quote
+
+_HOOK_MODULE = "remit.hook"
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class SettingsFile:
+    """A file of the shape `{"hooks": {EVENT: [ENTRY, …]}}`."""
+
+    repo: Repo
+    name: str
+
+    @property
+    def path(self) -> Path:
+        return (self.repo.main_root / self.name).resolve()
+
+    @property
+    def _original(self) -> Path:
+        """The user's file as it was, for `uninstall` to put back with its own layout."""
+        return self.repo.state_dir / "originals" / self.name
+
+    def hook_command(self, runtime: str) -> str:
+        command = command_line(python_command(_HOOK_MODULE, runtime))
+        if self.repo.git.at(self.repo.main_root).run("ls-files", "--", literal(self.name)):
+            # Teammates will get this line, and have no remit to run.
+            return f"[ ! -e {quote(str(self.repo.install_record))} ] || {command}"
+        return command
+
+    def install(self, entries: dict[str, Json]) -> None:
+        if not self.path.is_relative_to(self.repo.main_root):
+            raise RemitError(f"{self.name} leads outside the repository, to {self.path}")
+        current = read_json(self.path)
+        settings = self._without_ours(current)
+        if settings == current and self.path.exists():
+            files.replace(self._original, self.path.read_bytes(), mode=0o600)
+        hooks = settings.setdefault("hooks", {})
+        for event, entry in entries.items():
+            hooks[event] = [*hooks.get(event, []), entry]
+        exclude.add(self.repo, f"/{self.name}")
+        if settings != current:
+            self._write(settings)
+
+    def uninstall(self) -> bool:
+        current = read_json(self.path)
+        settings = self._without_ours(current)
+        if settings == current:
+            return False
+        if self._original.exists() and _pruned(read_json(self._original)) == _pruned(settings):
+            files.replace(self.path, self._original.read_bytes())
+        elif settings:
+            self._write(settings)
+        else:
+            self.path.unlink()
+            with contextlib.suppress(OSError):
+                self.path.parent.rmdir()
+        self._original.unlink(missing_ok=True)
+        return True
+
+    def _without_ours(self, settings: Json) -> Json:
+        hooks = settings.get("hooks", {})
+        if not isinstance(hooks, dict) or not all(isinstance(v, list) for v in hooks.values()):
+            raise BrokenFileError(self.name, None, '"hooks" must map each event to a list')
+        theirs = {event: _their_entries(entries) for event, entries in hooks.items()}
+        if theirs == hooks:
+            return {**settings, "hooks": theirs} if "hooks" in settings else dict(settings)
+        return _pruned({**settings, "hooks": theirs})
+
+    def _write(self, settings: Json) -> None:
+        files.replace(self.path, json.dumps(settings, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> Json:
+    """A settings file's content. A missing or blank one has no settings."""
+    text = files.decode(path.read_bytes(), path) if path.exists() else ""
+    try:
+        settings = json.loads(text) if text.strip() else {}
+    except json.JSONDecodeError as error:
+        raise BrokenFileError(path, error.lineno, f"this is not valid JSON: {error.msg}") from None
+    if not isinstance(settings, dict):
+        raise BrokenFileError(path, None, "this must be a JSON object")
+    return settings
+
+
+def _their_entries(entries: list[Any]) -> list[Any]:
+    """The entries less our handlers, which a user may have moved in among their own."""
+    kept = []
+    for entry in entries:
+        if f"-m {_HOOK_MODULE} " not in json.dumps(entry):
+            kept.append(entry)
+        elif handlers := _their_entries(entry.get("hooks", [])):
+            kept.append({**entry, "hooks": handlers})
+    return kept
+
+
+def _pruned(settings: Json) -> Json:
+    """The same settings, without events that have no entry."""
+    hooks = {event: entries for event, entries in settings.get("hooks", {}).items() if entries}
+    return {k: v for k, v in {**settings, "hooks": hooks}.items() if k != "hooks" or hooks}

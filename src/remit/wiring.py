@@ -1,0 +1,27 @@
+"""Installing remit in one clone, and taking it out again."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from remit import exclude, files, githooks
+from remit.repo import AGENT_WORK, Repo
+from remit.runtimes import RUNTIMES, Runtime
+
+RECORD_VERSION = 1
+
+
+def install(repo: Repo, runtimes: Sequence[Runtime]) -> Iterator[str]:
+    """Says each step as it is done, so that a failure leaves no doubt about the earlier ones."""
+    exclude.add(repo, f"/{AGENT_WORK}/")
+    yield from githooks.install(repo)
+    files.replace(repo.install_record, json.dumps({"version": RECORD_VERSION}) + "\n")
+    for runtime in runtimes:
+        yield runtime.install(repo)
+
+
+def uninstall(repo: Repo) -> Iterator[str]:
+    yield from filter(None, (runtime.uninstall(repo) for runtime in RUNTIMES.values()))
+    yield from githooks.uninstall(repo)
+    exclude.remove(repo)
+    repo.install_record.unlink(missing_ok=True)
+    files.remove_empty_folders(repo.state_dir)
