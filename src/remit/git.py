@@ -48,6 +48,12 @@ class Git:
     def with_env(self, **variables: str) -> "Git":
         return replace(self, env={**self.env, **variables})
 
+    def with_config(self, key: str, value: str) -> "Git":
+        """Git with one more setting, which the programs that it starts inherit."""
+        n = int(self.env.get("GIT_CONFIG_COUNT") or 0)
+        setting = {f"GIT_CONFIG_KEY_{n}": key, f"GIT_CONFIG_VALUE_{n}": value}
+        return self.with_env(GIT_CONFIG_COUNT=str(n + 1), **setting)
+
     def attempt(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         """Run git and capture its output, whatever its exit status."""
         try:
@@ -83,6 +89,11 @@ class Git:
         """What a commit of this index would change, deletions and renames' sources included."""
         options = ["--cached", "--name-only", "-z", "--no-renames", "--no-relative"]
         return self.records("diff", *options, "--ignore-submodules=none", *filter(None, [base]))
+
+    def index_entries(self) -> dict[str, str]:
+        """Each path in the index, with its mode, object and merge stage."""
+        lines = (line.partition("\t") for line in self.records("ls-files", "-z", "--stage"))
+        return {path: entry for entry, _, path in lines}
 
     def visible_files(self, *pathspecs: str) -> list[str]:
         """Tracked files, and untracked ones that are not ignored, from the root."""
