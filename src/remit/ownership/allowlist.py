@@ -14,7 +14,7 @@ from remit.text import printable
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _PADDING = re.compile(r"^\s+|(?<!\\)\s+$")
-_SPECIAL = re.compile(r"[\\*?\[\]]|(?<=\s)#|\s$")
+_SPECIAL = re.compile(r"[\\*?\[\]]|(?<=\s)#")
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,9 @@ def split_lines(text: str) -> list[str]:
 
 def literal_pattern(path: str) -> str:
     """The anchored pattern for exactly this path. A line break can only be matched by `?`."""
-    return "/" + re.sub(r"[\r\n]", "?", _SPECIAL.sub(r"\\\g<0>", path))
+    escaped = re.sub(r"[\r\n]", "?", _SPECIAL.sub(r"\\\g<0>", path))
+    # White space at the end of a line would be trimmed.
+    return "/" + re.sub(r"\s$", r"[\g<0>]", escaped)
 
 
 def _compile(file: str, number: int, text: str, folds_case: bool) -> Line:
