@@ -41,13 +41,11 @@ class Holder:
 def read(file: Path) -> Holder | None:
     """The run that `file` records. None if it is missing, or holds anything else."""
     try:
-        record = json.loads(file.read_bytes()) if file.is_file() else None
-        match record:
-            case {"who": str(who), "command": [*words], "since": str(since), "run": str(run)} if (
-                run and record.get("version") == VERSION
-            ):
-                started = datetime.fromisoformat(since).timestamp()
-                return Holder(who, tuple(map(str, words)), started, run)
-    except (OSError, ValueError):
-        pass
-    return None
+        record = json.loads(file.read_bytes()) if file.is_file() else {}
+        if record["version"] != VERSION or not record["run"]:
+            return None
+        since = datetime.fromisoformat(record["since"]).timestamp()
+        command = tuple(map(str, record["command"]))
+        return Holder(str(record["who"]), command, since, str(record["run"]))
+    except (OSError, ValueError, KeyError, TypeError):
+        return None

@@ -72,7 +72,7 @@ def _keep(
     try:
         # Python ignores these two signals for itself, and the command must not inherit that.
         defaults = (signal.SIGPIPE, signal.SIGXFSZ)
-        child = os.posix_spawnp(command[0], command, env, setsigmask=mask, setsigdef=defaults)
+        child = os.posix_spawnp(command[0], [*command], env, setsigmask=mask, setsigdef=defaults)
     except (OSError, ValueError) as error:
         missing = isinstance(error, FileNotFoundError | ValueError)
         problem = "command not found" if missing else getattr(error, "strerror", error)

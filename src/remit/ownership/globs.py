@@ -27,14 +27,16 @@ class Glob:
         tokens = _TOKEN.findall(text)
         self._steps = [token for token in tokens if token[0] != "*"]
         self.end = 1 << len(self._steps)
-        self._loops = 0
+        stars = [index for index, token in enumerate(tokens) if token[0] == "*"]
+        self._loops = sum(1 << (index - earlier) for earlier, index in enumerate(stars))
         plain = [token[-1] if token[0] not in "*?[" else "\0" for token in tokens]
         pieces = "".join(plain).split("\0")
         self.prefix, self.suffix = pieces[0], pieces[-1]
         self.literal = pieces[0] if len(pieces) == 1 else None
-        for stars, index in enumerate(i for i, token in enumerate(tokens) if token[0] == "*"):
-            self._loops |= 1 << (index - stars)
         self._takers: dict[str, int] = {}
+        # What stands at a fixed distance from each end. NUL is a character that may vary.
+        self._head = plain[: stars[0]] if stars else plain
+        self._tail = plain[: stars[-1] : -1] if stars else plain[::-1]
 
     @cached_property
     def characters(self) -> set[str]:
@@ -72,7 +74,7 @@ class Glob:
             return other.matches(self.literal)
         if other.literal is not None:
             return self.matches(other.literal)
-        return self.prefix.startswith(other.prefix) or other.prefix.startswith(self.prefix)
+        return _agree(self._head, other._head) and _agree(self._tail, other._tail)
 
 
 glob = lru_cache(maxsize=1 << 14)(Glob)
@@ -109,6 +111,11 @@ def names(first: Glob, second: Glob, others: frozenset[Glob], folds_case: bool) 
     raise TooIntricateError
 
 
+def outline(text: str) -> str:
+    """The glob with `?` for each class, so that a dot in a class is not taken for an extension."""
+    return _TOKEN.sub(lambda m: "?" if m[0][0] == "[" else m[0], text) if "[" in text else text
+
+
 def _alphabet(globs: Sequence[Glob], folds_case: bool) -> Iterable[str]:
     """One character of each kind that the globs tell apart, the plainest first."""
     mentioned = set().union(*(each.characters for each in globs))
@@ -128,6 +135,10 @@ def _natural(name: str, globs: Sequence[Glob]) -> str:
         if all(each.matches(filled) == each.matches(name) for each in globs):
             name = filled
     return name
+
+
+def _agree(first: Sequence[str], second: Sequence[str]) -> bool:
+    return all(a == b or "\0" in (a, b) for a, b in zip(first, second, strict=False))
 
 
 def _takes(token: str, char: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product, takewhile
 
 from remit.ownership.allowlist import Line
-from remit.ownership.globs import ANY_NAME, Glob, glob, names
+from remit.ownership.globs import ANY_NAME, Glob, glob, names, outline
 
 ANY_FOLDERS = Glob("**")
 
@@ -30,7 +30,7 @@ class Shape:
         self.anchor = tuple(takewhile(bool, (part.literal or "" for part in self.parts)))
         """The plain names with which every matching path starts."""
         # Judged as it was written, since folding loses the difference between LICENSE and license.
-        self.names_file = bool(_FILE_NAME.fullmatch(line.text.rpartition("/")[2]))
+        self.names_file = bool(_FILE_NAME.fullmatch(outline(line.text.rpartition("/")[2])))
         self.filelike_folders = tuple(filter(_looks_like_file, self.parts[:-1]))
 
     def may_meet(self, other: "Shape") -> bool:
@@ -108,4 +108,5 @@ def _parts(pattern: str) -> tuple[Glob, ...]:
 
 
 def _looks_like_file(part: Glob) -> bool:
-    return bool((_FILE_NAME if part.literal is None else _MAY_BE_FILE_NAME).fullmatch(part.text))
+    rule = _FILE_NAME if part.literal is None else _MAY_BE_FILE_NAME
+    return bool(rule.fullmatch(outline(part.text)))

@@ -1,0 +1,77 @@
+"""How long the proof of disjointness takes: python benchmarks/check.py
+
+Each figure is the median over fresh processes, so that no cache is warm.
+"""
+
+import statistics
+import subprocess
+import sys
+import time
+
+from remit.ownership.allowlist import Allowlist
+from remit.ownership.overlap import find_overlaps
+
+RUNS = 5
+SESSIONS = 64
+KINDS = ["css", "sql", "proto", "svg", "tf", "graphql", "snap", "po"]
+
+
+def own_lines(name: str) -> list[str]:
+    return [
+        *(f"/src/{name}/part{number}/" for number in range(10)),
+        *(f"/src/shared/{name}_{number}.py" for number in range(8)),
+        *(f"/docs/{name}/chapter{number}/*.md" for number in range(4)),
+        *(f"/tests/{name}/**/test_{number}_*.py" for number in range(4)),
+        f"/packages/{name}/**",
+        f"/migrations/[0-9][0-9]_{name}_*.py",
+        f"/services/*/{name}.yaml",
+        f"/config/{name}.*.toml",
+        f"!/src/{name}/part0/generated/",
+    ]
+
+
+def partition(carved: str) -> dict[str, list[str]]:
+    """Some sessions also own a kind of file at any depth, and `carved` says who gives way."""
+    sessions = {f"team{number:02}": own_lines(f"team{number:02}") for number in range(SESSIONS)}
+    for kind, owner in zip(KINDS, sessions, strict=False):
+        sessions[owner].insert(0, f"*.{kind}")
+        if carved == "folders":
+            sessions[owner][1:1] = ["!/src/", "!/packages/"]
+        elif carved == "kinds":
+            for name in sessions.keys() - {owner}:
+                sessions[name].append(f"!*.{kind}")
+    return sessions
+
+
+CASES = {
+    "three folders": lambda: {name: [f"/src/{name}/"] for name in ("billing", "orders", "core")},
+    "folders carved out": lambda: partition("folders"),
+    "file kinds carved out": lambda: partition("kinds"),
+    "nothing carved out": lambda: partition(""),
+}
+
+
+def measure(case: str) -> None:
+    sessions = CASES[case]()
+    start = time.perf_counter()
+    lists = [Allowlist.parse(name, name, "\n".join(lines)) for name, lines in sessions.items()]
+    parsed = time.perf_counter()
+    overlaps = find_overlaps(lists)
+    proved = time.perf_counter()
+    print(sum(map(len, sessions.values())), len(overlaps), parsed - start, proved - parsed)
+
+
+def main() -> None:
+    print(f"{'case':22} {'patterns':>8} {'overlaps':>8} {'parse ms':>9} {'prove ms':>9}")
+    for case in CASES:
+        runs = (subprocess.check_output([sys.executable, __file__, case]) for _ in range(RUNS))
+        columns = zip(*(map(float, run.split()) for run in runs), strict=True)
+        patterns, overlaps, parse, prove = map(statistics.median, columns)
+        print(f"{case:22} {patterns:8.0f} {overlaps:8.0f} {parse * 1e3:9.1f} {prove * 1e3:9.1f}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        measure(sys.argv[1])
+    else:
+        main()
