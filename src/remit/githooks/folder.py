@@ -6,6 +6,7 @@ renamed it, removed it) is afterwards done to the hook that the wrapper stood in
 
 import os
 import re
+import shutil
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -89,7 +90,8 @@ class HookFolder:
         kept = self.kept / hook.name
         self._retire(kept)
         kept.unlink(missing_ok=True)
-        hook.rename(kept)
+        # Copied, so that a commit made just now finds a hook in place.
+        shutil.copy2(hook, kept, follow_symlinks=False)
 
     def _put_back(self, name: str, to: Path | None = None) -> None:
         hook, kept = to or self.path / name, self.kept / name

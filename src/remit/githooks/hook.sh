@@ -13,9 +13,10 @@ remit() { @remit@ "$@"; }
 prepare() {
     remit prepare "$stage" </dev/null
     case $? in 0) return 0 ;; @refused@) exit 1 ;; esac
-    echo "remit: cannot run" @python@", so the $stage hook is unguarded." >&2
+    printf 'remit: the %s hook cannot run remit with %s.\n' "$stage" @python@ >&2
     echo 'Install remit again, then run: remit init' >&2
-    [ -z "@session@" ] || exit 1
+    [ -z "@session@" ] || { echo 'Until then a session cannot do this. Tell the user.' >&2; exit 1; }
+    echo "Going on unchecked: your hooks may revert sessions' unstaged files." >&2
     return 1
 }
 

@@ -34,6 +34,7 @@ _INCLUDE = "remit/hooks.config"
 
 def install(repo: Repo) -> list[str]:
     """Wire the hooks, or bring them up to date, and say what is wired."""
+    first_time = not _has_wrappers(repo)
     with _changing(repo):
         configured = _configured_path(repo)
         default, diverted = _folders(repo)
@@ -49,8 +50,11 @@ def install(repo: Repo) -> list[str]:
             default.wrap(OWN_HOOKS)
             lines.append(f"git hooks: in {_shown(repo, default.path)}; existing ones still run")
     if not is_installed(repo):
+        active = _shown(repo, _active_path(repo))
+        if first_time:
+            uninstall(repo)
         raise RemitError(
-            f"git will not run remit's hooks: it looks in {_shown(repo, _active_path(repo))}.\n"
+            f"git will not run remit's hooks: it looks in {active}.\n"
             "See where that is set: git config --show-origin --get-all core.hooksPath"
         )
     return lines
@@ -58,9 +62,9 @@ def install(repo: Repo) -> list[str]:
 
 def uninstall(repo: Repo) -> list[str]:
     """Put the user's hooks and configuration back."""
-    default, diverted = _folders(repo)
-    if not any(marker_of(hook) for each in (default, diverted) for hook in each.path.glob("*")):
+    if not _has_wrappers(repo):
         return []
+    default, diverted = _folders(repo)
     with _changing(repo):
         _unwrap(default)
         return ["git hooks: removed", *_end_diversion(repo, diverted)]
@@ -88,6 +92,10 @@ def _folders(repo: Repo) -> tuple[HookFolder, HookFolder]:
         HookFolder(repo.common_dir / "hooks", repo.main_root, attic),
         HookFolder(repo.state_dir / "hooks", repo.main_root, attic),
     )
+
+
+def _has_wrappers(repo: Repo) -> bool:
+    return any(marker_of(hook) for folder in _folders(repo) for hook in folder.path.glob("*"))
 
 
 @contextmanager
@@ -154,11 +162,11 @@ def _remove_includes(repo: Repo) -> None:
 
 
 def _configured_path(repo: Repo) -> str | None:
-    """The core.hooksPath that the user's files set."""
+    """The core.hooksPath that the user has set for the whole clone."""
     options = ["-z", "--show-scope", "--show-origin", "--type=path", "--get-all"]
     fields = repo.git.records("config", *options, "core.hooksPath", ok=(0, 1))
     for scope, origin, path in reversed([fields[n : n + 3] for n in range(0, len(fields), 3)]):
-        if scope != "command" and not origin.endswith(_INCLUDE):
+        if scope not in ("command", "worktree") and not origin.endswith(_INCLUDE):
             return path
     return None
 
