@@ -29,9 +29,3 @@ def replace(path: Path, content: str | bytes, mode: int | None = None) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def remove_empty_folders(top: Path) -> None:
-    for folder, _, _ in os.walk(top, topdown=False):
-        if not os.listdir(folder):
-            os.rmdir(folder)

@@ -1,9 +1,10 @@
 """Installing remit in one clone, and taking it out again."""
 
 import json
+import shutil
 from collections.abc import Iterator, Sequence
 
-from remit import exclude, files, githooks
+from remit import exclude, files, githooks, lock
 from remit.repo import AGENT_WORK, Repo
 from remit.runtimes import RUNTIMES, Runtime
 
@@ -13,6 +14,7 @@ RECORD_VERSION = 1
 def install(repo: Repo, runtimes: Sequence[Runtime]) -> Iterator[str]:
     """Says each step as it is done, so that a failure leaves no doubt about the earlier ones."""
     exclude.add(repo, f"/{AGENT_WORK}/")
+    lock.prepare(repo)
     yield from githooks.install(repo)
     files.replace(repo.install_record, json.dumps({"version": RECORD_VERSION}) + "\n")
     for runtime in runtimes:
@@ -24,4 +26,6 @@ def uninstall(repo: Repo) -> Iterator[str]:
     yield from githooks.uninstall(repo)
     exclude.remove(repo)
     repo.install_record.unlink(missing_ok=True)
-    files.remove_empty_folders(repo.state_dir)
+    # A run that holds the lock keeps its file: a second file would be a second lock.
+    if lock.holder(repo) is None:
+        shutil.rmtree(repo.state_dir, ignore_errors=True)

@@ -47,6 +47,11 @@ def test_a_line_that_can_never_match_is_an_error(line, cause):
         allowlist(b"/ok/\n" + line)
 
 
+def test_a_character_class_never_matches_a_slash():
+    rules = allowlist("/a[!x]b\n/a[+-9]b\n")
+    assert list(map(rules.matches, ["a-b", "a/b"])) == [True, False]
+
+
 def test_the_last_matching_line_decides():
     rules = allowlist("*.py\n!/src/orders/\n/src/orders/shared.py\n")
     paths = ["a.py", "src/orders/a.py", "src/orders/shared.py"]

@@ -59,6 +59,14 @@ def test_assign_refuses_an_overlap_until_it_is_carved_out(shop):
     shop.ok("remit", "assign", "styles", "*.css", "!/src/")
 
 
+def test_a_real_file_is_not_taken_for_a_folder(empty):
+    empty.ok("remit", "assign", "python", "*.py")
+    assert empty.remit("assign", "ops", "bin/deploy").returncode == 1
+    empty.write("bin/deploy")
+    empty.ok("remit", "assign", "ops", "bin/deploy")
+    empty.ok("remit", "check")
+
+
 def test_an_overlap_can_be_mended_a_step_at_a_time(shop):
     shop.write("ownership/styles.allow", "*.css\n")
     report = json.loads(shop.remit("check", "--json").stdout)

@@ -46,7 +46,7 @@ def check(as_json: bool) -> None:
     """The proof is on the patterns, so it holds for files that do not exist yet too."""
     repo = current_repo()
     allowlists = sources(repo)
-    findings = check_partition(allowlists, repo.folds_case)
+    findings = check_partition(allowlists, repo)
     if as_json:
         print_json(
             {

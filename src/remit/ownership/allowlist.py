@@ -14,6 +14,7 @@ from remit.text import printable
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _PADDING = re.compile(r"^\s+|(?<!\\)\s+$")
+_CLASS = re.compile(r"\\.|\[\^/\]|(\[\^?\]?[^]]*\])")
 _SPECIAL = re.compile(r"[\\*?\[\]]|(?<=\s)#")
 
 
@@ -148,7 +149,8 @@ def _regex(pattern: str) -> re.Pattern[str]:
         regex = None
     if regex is None:
         raise ValueError("is not a valid pattern; write \\[ and \\] for real brackets")
-    return regex
+    # In git a character class never matches a slash, and in pathspec it can.
+    return re.compile(_CLASS.sub(lambda m: f"(?!/){m[0]}" if m[1] else m[0], regex.pattern))
 
 
 def _segment_matches(glob: str, name: str) -> bool:

@@ -10,7 +10,7 @@ from filelock import FileLock
 from remit import files
 from remit.errors import BrokenFileError, RemitError, UsageError
 from remit.ownership.allowlist import Allowlist, Line
-from remit.ownership.check import describe
+from remit.ownership.check import describe, overlaps_in
 from remit.ownership.overlap import find_overlaps
 from remit.ownership.partition import SUFFIX, Partition, file_of, parse, unknown_session
 from remit.repo import Repo
@@ -110,11 +110,11 @@ def _editing(repo: Repo, session: str) -> Iterator[_Draft]:
         # An overlap that was there already must not block the edit that starts to mend it.
         known = {
             tuple(line.text for line in overlap.lines)
-            for overlap in find_overlaps(list(before.values()), involving=session)
+            for overlap in overlaps_in(repo, before.values(), involving=session)
         }
         made = [
             describe(overlap)
-            for overlap in find_overlaps(list(after.values()), involving=session)
+            for overlap in overlaps_in(repo, after.values(), involving=session)
             if tuple(line.text for line in overlap.lines) not in known
         ]
         if made:

@@ -25,7 +25,7 @@ _IN_HOME = (
     ".gitconfig",
 )
 _IN_GIT_DIR = (
-    *("hooks", "config", "config.worktree", "remit"),
+    *("hooks", "hooks.kept", "config", "config.worktree", "remit"),
     *("HEAD", "index", "objects", "refs", "packed-refs", "logs", "worktrees", "modules"),
 )
 AT_ROOT = (

@@ -29,7 +29,7 @@ def judge_commit(commit: Commit, context: Context) -> Refusal | None:
 def _judge_partition(commit: Commit, repo: Repo) -> Refusal | None:
     if not any(path.startswith(f"{OWNERSHIP}/") for path in commit.paths):
         return None
-    messages = check_partition(staged_sources(repo), repo.folds_case).messages
+    messages = check_partition(staged_sources(repo), repo).messages
     if not messages:
         return None
     problem = "\n".join(["this commit would record a broken partition.", *messages])

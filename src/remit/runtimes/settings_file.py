@@ -52,7 +52,7 @@ class SettingsFile:
         for event, entry in entries.items():
             hooks[event] = [*hooks.get(event, []), entry]
         exclude.add(self.repo, f"/{self.name}")
-        if settings != current:
+        if _pruned(settings) != _pruned(current):
             self._write(settings)
 
     def uninstall(self) -> bool:
