@@ -25,7 +25,7 @@ def staged(repo: Repo, caller: Caller) -> Verdict:
 
 
 def partition(repo: Repo, _: Caller) -> Verdict:
-    return Verdict("\n".join(check_partition(sources(repo), repo.folds_case).messages) or None)
+    return Verdict("\n".join(check_partition(sources(repo), repo).messages) or None)
 
 
 def run_lock(repo: Repo, caller: Caller) -> Verdict:
