@@ -3,9 +3,11 @@
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 
-from remit import guard
+from remit import githooks, guard
 from remit.briefing import briefing
+from remit.errors import RemitError
 from remit.identity import identify_agent
 from remit.rules import Context
 from remit.runtimes import RUNTIMES, Event, Runtime
@@ -18,6 +20,9 @@ def answer(runtime: Runtime, payload: bytes, directory: str, env: Mapping[str, s
         caller = identify_agent(env, call.session_id)
         context = Context(caller, os.path.join(directory, call.directory), env)
         if call.event is Event.START:
+            if context.home:
+                with suppress(RemitError):
+                    githooks.reinstate(context.home)
             text = briefing(context)
             return text and runtime.inform(call.event, text)
         if call.command is not None:

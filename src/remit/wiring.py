@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from remit import exclude, files, githooks, lock
 from remit.repo import AGENT_WORK, Repo
@@ -26,6 +27,19 @@ def uninstall(repo: Repo) -> Iterator[str]:
     yield from githooks.uninstall(repo)
     exclude.remove(repo)
     repo.install_record.unlink(missing_ok=True)
+    _clear_state(repo)
+    if repo.state_dir.exists():
+        yield f"kept {repo.state_dir}, which has hooks of yours or a run lock in use"
+
+
+def _clear_state(repo: Repo) -> None:
     # A run that holds the lock keeps its file: a second file would be a second lock.
-    if lock.holder(repo) is None:
-        shutil.rmtree(repo.state_dir, ignore_errors=True)
+    if lock.holder(repo):
+        return
+    for entry in repo.state_dir.glob("*"):
+        if not entry.is_dir():
+            entry.unlink()
+        elif entry.name not in githooks.FOLDERS_OF_USERS_HOOKS:
+            shutil.rmtree(entry)
+    with suppress(OSError):
+        repo.state_dir.rmdir()

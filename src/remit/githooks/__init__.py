@@ -1,5 +1,12 @@
-"""The git hooks that guard a commit, and keep hook frameworks away from peers' files."""
 
-from remit.githooks.wiring import install, is_installed, repair, uninstall
 
-__all__ = ["install", "is_installed", "repair", "uninstall"]
+from remit.githooks.wiring import (
+    FOLDERS_OF_USERS_HOOKS,
+    install,
+    is_installed,
+    reinstate,
+    repair,
+    uninstall,
+)
+
+__all__ = ["FOLDERS_OF_USERS_HOOKS", "install", "is_installed", "reinstate", "repair", "uninstall"]

@@ -20,6 +20,8 @@ from remit.repo import Repo
 from remit.text import printable
 
 OWN_HOOKS = ("pre-commit", "post-index-change")
+FOLDERS_OF_USERS_HOOKS = ("hooks", "hooks.kept", "replaced-hooks")
+"""Where in remit's state a hook of the user's can end up."""
 
 _FORWARDED = (
     *STAGES,
@@ -74,6 +76,12 @@ def is_installed(repo: Repo) -> bool:
     """Whether a commit made in this environment would run the guard."""
     hook = _active_path(repo) / "pre-commit"
     return marker_of(hook) == WRAPPER and os.access(hook, os.X_OK)
+
+
+def reinstate(repo: Repo) -> None:
+    """Wire the hooks again if git has been pointed elsewhere since `remit init`."""
+    if repo.install_record.exists() and not is_installed(repo):
+        install(repo)
 
 
 def repair(repo: Repo) -> None:
