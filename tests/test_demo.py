@@ -45,7 +45,10 @@ def test_the_demo_tells_its_story_on_one_screen_whoever_calls_it(shop):
 
 @pytest.mark.parametrize(
     ("sabotage", "command"),
-    [("rm .claude/settings.local.json", "git add -A"), ("rm -r .git/hooks", "sh ship.sh")],
+    [
+        ("rm .claude/settings.local.json", "git add -A"),
+        ("rm -r .git/hooks .git/remit", "sh ship.sh"),
+    ],
 )
 def test_the_demo_fails_if_a_hook_does_not(empty, tmp_path, sabotage, command):
     folder = tmp_path / "demo"

@@ -38,6 +38,7 @@ UNCOMMITTED = {
     "src/billing/fees.py": "def fee(total):\n    return round(total * 0.029, 2)\n",
     "src/orders/model.py": "class Purchase:\n    total = 19.99\n",
 }
+REFUSAL = "belongs to orders"
 CLAUDE_SETTINGS = ".claude/settings.local.json"
 ASSIGN = "remit assign billing src/billing/ && remit assign orders src/orders/"
 COMMIT = "git commit -qm 'Round fees'"
@@ -91,9 +92,9 @@ def replay(folder: Path, search_path: str) -> Iterator[Scene]:
     shop.prepare("git add ownership && git commit -qm 'Assign the files'")
     shop.write(UNCOMMITTED)
     sweep = shop.agent("billing", SWEEP)
-    yield from _expect(sweep, failure="remit: ")
+    yield from _expect(sweep, failure=REFUSAL)
     script = shop.agent("billing", "sh ship.sh", remark="a script that runs git commit -a")
-    yield from _expect(script, failure="remit: ")
+    yield from _expect(script, failure=REFUSAL)
     yield from _expect(shop.agent("billing", f"{_advice(sweep)} && {COMMIT}"))
     yield from _check_last_commit(shop, red=False)
     if any((shop.root / path).read_text() != text for path, text in UNCOMMITTED.items()):
@@ -181,7 +182,7 @@ class _Shop:
             for hook in group["hooks"]:
                 answer = self._shell(shlex.join([*launch, hook["command"]]), json.dumps(payload))
                 if answer.returncode or answer.stdout:
-                    reason = answer.stderr or json.loads(answer.stdout)["reason"]
+                    reason = json.loads(answer.stdout)["reason"] if answer.stdout else answer.stderr
                     return Step(session, command, reason, failed=True, remark=remark)
         step = self.run(session, shlex.join([*launch, command]))
         return replace(step, command=command, remark=remark)
