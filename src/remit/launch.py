@@ -5,5 +5,6 @@ import sys
 
 def python_command(module: str, *arguments: str) -> list[str]:
     """A command that runs `module` from any directory, whatever the PATH."""
-    # -I keeps the user's project, and its PYTHONPATH, from shadowing our imports.
-    return [sys.executable, "-I", "-m", module, *arguments]
+    # Neither PYTHONPATH nor the user's project may shadow our imports. -I would also hide a
+    # remit that was installed with `pip install --user`.
+    return [sys.executable, "-EP", "-m", module, *arguments]

@@ -2,18 +2,23 @@
 
 import json
 import shutil
+import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from remit import exclude, files, githooks, lock
+from remit.errors import RemitError
+from remit.launch import python_command
 from remit.repo import AGENT_WORK, Repo
 from remit.runtimes import RUNTIMES, Runtime
+from remit.text import command_line
 
 RECORD_VERSION = 1
 
 
 def install(repo: Repo, runtimes: Sequence[Runtime]) -> Iterator[str]:
     """Says each step as it is done, so that a failure leaves no doubt about the earlier ones."""
+    _require_startable(repo)
     exclude.add(repo, f"/{AGENT_WORK}/")
     lock.prepare(repo)
     yield from githooks.install(repo)
@@ -30,6 +35,15 @@ def uninstall(repo: Repo) -> Iterator[str]:
     _clear_state(repo)
     if repo.state_dir.exists():
         yield f"kept {repo.state_dir}, which has hooks of yours or a run lock in use"
+
+
+def _require_startable(repo: Repo) -> None:
+    command = python_command("remit", "--version")
+    if subprocess.run(command, env=repo.env, capture_output=True).returncode:
+        raise RemitError(
+            f"hooks could not start remit: `{command_line(command)}` fails. "
+            "Install it with pip or pipx, and not through PYTHONPATH."
+        )
 
 
 def _clear_state(repo: Repo) -> None:
