@@ -1,24 +1,26 @@
-"""Shell text becomes effects. Nothing here knows an owner, or runs any part of the text."""
+"""Shell text becomes effects. Nothing here knows an owner, or runs any part of the text.
+
+`syntax` parses; `flow` and `walker` follow the tree, with `expansion` for its words; and each
+program that is reached goes, as an `Invocation`, to its reader in `programs`.
+"""
 
 from collections.abc import Mapping
 
-import tree_sitter
-import tree_sitter_bash
-
-from remit.effects import Effect, Stage
-
-_BASH = tree_sitter.Language(tree_sitter_bash.language())
+from remit.effects import Effect, Unreadable
+from remit.shell.invocation import Invocation
+from remit.shell.limits import LimitError
+from remit.shell.programs import READERS
+from remit.shell.values import UNKNOWN
+from remit.shell.walker import Walker
 
 
 def read_command(text: str, directory: str, env: Mapping[str, str]) -> list[Effect]:
-    """What `text` would do if a shell ran it in `directory`."""
-    effects: list[Effect] = []
-    pending = [tree_sitter.Parser(_BASH).parse(text.encode()).root_node]
-    while pending:
-        node = pending.pop()
-        pending += reversed(node.children)
-        words = [(child.text or b"").decode().strip("'\"") for child in node.children]
-        if node.type == "command" and words[:2] == ["git", "add"] and words[2:]:
-            paths = tuple(word for word in words[2:] if not word.startswith("-"))
-            effects.append(Stage(directory, paths, source=(node.text or b"").decode()))
-    return effects
+    """What `text` may do if a shell runs it in `directory`: each effect once, in order."""
+    walker = Walker(env, READERS)
+    # A shell drops NULs, and no path can hold half of a surrogate pair.
+    text = text.replace("\0", "").encode(errors="replace").decode()
+    try:
+        walker.script(text, Invocation((), directory, {}, UNKNOWN, ""), ["bash"])
+    except LimitError as error:
+        return [Unreadable(str(error))]
+    return list(dict.fromkeys(walker.effects))

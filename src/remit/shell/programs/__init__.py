@@ -1,0 +1,9 @@
+"""What programs do. A reader takes an invocation, reports its effects and gives its outcome."""
+
+from remit.shell.invocation import Reader
+from remit.shell.programs.git import read_git
+from remit.shell.programs.launchers import LAUNCHERS
+from remit.shell.programs.utilities import UTILITIES
+from remit.shell.programs.wrappers import WRAPPERS
+
+READERS: dict[str, Reader] = {**WRAPPERS, **LAUNCHERS, **UTILITIES, "git": read_git}

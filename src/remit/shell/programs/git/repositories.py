@@ -1,0 +1,67 @@
+"""Subcommands that make a working tree, or say where one is."""
+
+import os
+import re
+
+from remit.shell.invocation import Outcome
+from remit.shell.options import Syntax
+from remit.shell.programs.git.call import GitCall
+from remit.shell.values import Value
+
+_INIT = Syntax("b|initial-branch= template= separate-git-dir= object-format= ref-format= bare")
+_CLONE = Syntax(
+    "b|branch= o|origin= c|config= j|jobs= u|upload-pack= depth= filter= reference= template="
+    " reference-if-able= separate-git-dir= shallow-since= shallow-exclude= server-option= bare"
+)
+_WORKTREE = Syntax("b= B= reason=")
+
+
+def init(git: GitCall) -> Outcome:
+    arguments = _INIT.parse(git.arguments)
+    if arguments.has("bare") or git.variable("GIT_DIR"):
+        return _made(git, None)
+    return _made(git, next(iter(arguments.operands), "."))
+
+
+def clone(git: GitCall) -> Outcome:
+    match _CLONE.parse(git.arguments).operands:
+        case [_, folder]:
+            return _made(git, folder)
+        case [str(address)]:
+            return _made(
+                git, re.split("[/:]", address.rstrip("/").removesuffix(".git"))[-1] or None
+            )
+    return _made(git, None)
+
+
+def worktree(git: GitCall) -> Outcome:
+    match _WORKTREE.parse(git.arguments).operands:
+        case ["add", folder, *_]:
+            return _made(git, folder)
+    return _made(git, None)
+
+
+def _made(git: GitCall, folder: Value | None) -> Outcome:
+    disk = git.reading.disk
+    disk.disturbed = True
+    if folder is not None and isinstance(path := git.call.path(folder), str):
+        # Only `init` takes over a folder that has files in it.
+        if not os.path.exists(f"{path}/.git") and (
+            git.call.program == "init" or not disk.names(path)
+        ):
+            disk.new_repositories.add(os.path.realpath(path))
+        disk.make_folder(path)
+    return Outcome()
+
+
+def rev_parse(git: GitCall) -> Outcome:
+    match git.arguments:
+        case ["--show-toplevel"] if root := git.root:
+            return Outcome(True, f"{root}\n")
+        case ["--show-cdup"] if (root := git.root) and (here := git.directory):
+            way_up = os.path.relpath(root, os.path.realpath(here))
+            return Outcome(True, "\n" if way_up == "." else f"{way_up}/\n")
+        case ["--git-dir" | "--absolute-git-dir" | "--git-common-dir"] if root := git.root:
+            if os.path.isdir(f"{root}/.git"):
+                return Outcome(True, f"{root}/.git\n")
+    return Outcome()
