@@ -37,7 +37,18 @@ def expand_braces(word: Word, budget: Budget) -> list[Word]:
             atoms += [Text(piece) for piece in re.split("([{,}])", part.text) if piece]
         else:
             atoms.append(part)
-    return _expand(atoms, budget)
+    return [_rejoined(variant) for variant in _expand(atoms, budget)]
+
+
+def _rejoined(atoms: Word) -> Word:
+    parts: list[Part] = []
+    for atom in atoms:
+        match parts[-1:], atom:
+            case [Text(before, False)], Text(text, False):
+                parts[-1] = Text(before + text)
+            case _:
+                parts.append(atom)
+    return parts
 
 
 def _expand(atoms: list[Part], budget: Budget) -> list[Word]:

@@ -1,14 +1,15 @@
 """Programs that run the rest of their arguments as a command."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from remit.shell.invocation import Invocation, Outcome, Reader, Reading
 from remit.shell.options import Arguments, Syntax
 from remit.shell.values import Value, after, join, known_start
 
 
-class Wrapper(NamedTuple):
+@dataclass(frozen=True)
+class Wrapper:
     syntax: Syntax
     operands: int = 0
     """How many operands come before the command, like `timeout`'s duration."""

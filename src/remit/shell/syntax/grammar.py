@@ -125,7 +125,8 @@ class Outline:
                 body = self._block(node.children)
                 return Subshell(body) if node.type == "subshell" else body
             command = self._compound(node)
-        redirects = self._redirects.pop(node.end_byte, None)
+        # A loop's body ends where the loop does, but the redirections are the loop's.
+        redirects = None if node.type == "do_group" else self._redirects.pop(node.end_byte, None)
         return Redirected(command, *redirects) if redirects else command
 
     def _leaf(self, node: tree_sitter.Node) -> Node:
