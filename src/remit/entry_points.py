@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 
 from remit import guard, lock
+from remit.errors import RemitError
 from remit.guard import Verdict
 from remit.identity import identify, identify_agent
 from remit.repo import Repo
@@ -24,6 +25,8 @@ def _entry_point(check: Callable[[list[str]], Verdict]) -> Callable[[], int]:
             return 0
         try:
             verdict = check(arguments[1:] if arguments[:1] == ["--"] else arguments)
+        except RemitError as error:
+            verdict = Verdict(f"remit: {error}")
         except Exception as error:
             verdict = Verdict(str(guard.failure(error)))
         for message in filter(None, [*verdict.warnings, verdict.refusal]):
@@ -59,7 +62,7 @@ def check_staged(_: list[str]) -> Verdict:
 @_entry_point
 def check_run_lock(_: list[str]) -> Verdict:
     """usage: check-run-lock  (is the test environment free?)"""
-    holder = lock.blocker(Repo.find(os.getcwd(), os.environ))
+    holder = lock.blocker(Repo.governing(os.getcwd(), os.environ))
     if holder is None:
         return Verdict()
     problem = f"the test environment is in use by {holder}."

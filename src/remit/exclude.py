@@ -15,7 +15,8 @@ def add(repo: Repo, *patterns: str) -> None:
     text = _read(repo)
     block = _BLOCK.search(text)
     present = block[1].splitlines() if block else []
-    if set(patterns) - set(present):
+    # A link may lead to a file that other repositories share, which is not ours to change.
+    if set(patterns) - set(present) and _is_this_clones(repo):
         lines = "".join(f"{pattern}\n" for pattern in dict.fromkeys([*present, *patterns]))
         # Ours goes first, so the user's lines keep the last word and their exact bytes.
         files.replace(_file(repo), _BEGIN + lines + _END + _BLOCK.sub("", text))
@@ -28,7 +29,11 @@ def remove(repo: Repo) -> None:
 
 
 def _file(repo: Repo) -> Path:
-    return repo.common_dir / "info" / "exclude"
+    return (repo.common_dir / "info" / "exclude").resolve()
+
+
+def _is_this_clones(repo: Repo) -> bool:
+    return any(map(_file(repo).is_relative_to, [repo.common_dir, repo.main_root]))
 
 
 def _read(repo: Repo) -> str:

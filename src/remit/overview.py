@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
-from remit import lock
+from remit import lock, wiring
 from remit.identity import Caller, Kind
 from remit.ownership.guard_files import is_guard_file
 from remit.ownership.partition import Partition
@@ -20,6 +20,8 @@ class Session:
 @dataclass(frozen=True)
 class Overview:
     installed: bool
+    unwired: list[str]
+    """What `init` wired that would not run now."""
     sessions: list[Session]
     unowned: list[str]
     """Uncommitted files that are no session's."""
@@ -45,4 +47,4 @@ def survey(repo: Repo, caller: Caller) -> Overview:
         if not owners:
             unowned.append(path)
     installed = repo.install_record.exists()
-    return Overview(installed, list(sessions.values()), unowned, lock.holder(repo))
+    return Overview(installed, wiring.gaps(repo), list(sessions.values()), unowned, lock.holder(repo))

@@ -43,6 +43,12 @@ class Repo:
             return repo
         raise RemitError(f"{directory} is not in a git repository")
 
+    @classmethod
+    def governing(cls, directory: Path | str, env: Mapping[str, str]) -> "Repo":
+        """The same, unless that is nested in a tree that uses remit, as a submodule is."""
+        around = cls.around(os.path.realpath(directory), env)
+        return next((repo for repo in around if repo.uses_remit), None) or cls.find(directory, env)
+
     @cached_property
     def common_dir(self) -> Path:
         """The git directory that all worktrees share."""

@@ -11,6 +11,7 @@ from remit.errors import RemitError
 from remit.launch import python_command
 from remit.repo import AGENT_WORK, Repo
 from remit.runtimes import RUNTIMES, Runtime
+from remit.runtimes.settings_file import read_json
 from remit.text import command_line
 
 RECORD_VERSION = 1
@@ -22,19 +23,50 @@ def install(repo: Repo, runtimes: Sequence[Runtime]) -> Iterator[str]:
     exclude.add(repo, f"/{AGENT_WORK}/")
     lock.prepare(repo)
     yield from githooks.install(repo)
-    files.replace(repo.install_record, json.dumps({"version": RECORD_VERSION}) + "\n")
+    names = sorted({runtime.name for runtime in [*_wired_runtimes(repo), *runtimes]})
+    record = {"version": RECORD_VERSION, "runtimes": names}
+    files.replace(repo.install_record, json.dumps(record) + "\n")
     for runtime in runtimes:
         yield runtime.install(repo)
 
 
+def gaps(repo: Repo) -> list[str]:
+    """What `init` wired that would not run now, as after `git clean -fdx` or `husky init`."""
+    if not repo.install_record.exists():
+        return []
+    lost = [runtime.title for runtime in _wired_runtimes(repo) if not runtime.is_installed(repo)]
+    return lost if githooks.is_installed(repo) else ["git", *lost]
+
+
+def reinstate(repo: Repo) -> None:
+    """Close those gaps."""
+    githooks.reinstate(repo)
+    for runtime in _wired_runtimes(repo):
+        if not runtime.is_installed(repo):
+            runtime.install(repo)
+
+
 def uninstall(repo: Repo) -> Iterator[str]:
-    yield from filter(None, (runtime.uninstall(repo) for runtime in RUNTIMES.values()))
+    """A settings file that cannot be read holds up no other step."""
+    problems = []
+    for runtime in RUNTIMES.values():
+        try:
+            yield from filter(None, [runtime.uninstall(repo)])
+        except RemitError as error:
+            problems.append(str(error))
     yield from githooks.uninstall(repo)
+    if problems:
+        raise RemitError("\n".join([*problems, "Mend that, and run `remit uninstall` again."]))
     exclude.remove(repo)
     repo.install_record.unlink(missing_ok=True)
     _clear_state(repo)
     if repo.state_dir.exists():
         yield f"kept {repo.state_dir}, which has hooks of yours or a run lock in use"
+
+
+def _wired_runtimes(repo: Repo) -> list[Runtime]:
+    names = read_json(repo.install_record).get("runtimes", [])
+    return [runtime for runtime in RUNTIMES.values() if runtime.name in names]
 
 
 def _require_startable(repo: Repo) -> None:

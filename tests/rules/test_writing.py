@@ -120,6 +120,7 @@ def test_without_a_remit_nothing_is_written(shop, env, reason):
 
 
 def test_deleting_every_allowlist_does_not_open_the_tree(billing):
+    billing.ok("remit", "init")
     shutil.rmtree(billing.root / "ownership")
     assert "no ownership/billing.allow" in refusal_of_write(billing, "src/orders/api.py")
 
@@ -127,6 +128,7 @@ def test_deleting_every_allowlist_does_not_open_the_tree(billing):
 def test_another_repository_applies_its_own_allowlists(billing):
     other = Scratch.create(billing.root.parent / "other", billing.env)
     assert refusal_of_write(billing, other.root / "lib/a.py") is None
+    assert refusal_of_write(billing, "lib/a.py", cwd="../other") is None
     other.write("ownership/tools.allow", "/lib/\n")
     refusal = refusal_of_write(billing, other.root / "lib/a.py")
     assert f"{other.root}/lib/a.py belongs to tools" in refusal

@@ -15,8 +15,15 @@ from remit.text import command_line, printable
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
+def current_directory() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        raise RemitError("the current directory has been deleted; cd to another") from None
+
+
 def current_repo() -> Repo:
-    return Repo.find(os.getcwd(), os.environ)
+    return Repo.governing(current_directory(), os.environ)
 
 
 def current_caller() -> Caller:

@@ -16,7 +16,8 @@ from remit.text import count
 @json_option
 def who(paths: tuple[str, ...], as_json: bool) -> None:
     """Each owner comes with the allowlist line that decides. A path need not exist."""
-    answers = [look_up(os.path.join(os.getcwd(), path), current_repo()) for path in paths]
+    repo = current_repo()
+    answers = [look_up(os.path.join(os.getcwd(), path), repo) for path in paths]
     if as_json:
         print_json(
             [

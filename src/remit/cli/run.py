@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from remit import githooks
+from remit import wiring
 from remit.cli.common import current_caller, current_repo, hint, require_person
 from remit.errors import RemitError
 from remit.identity import SESSION_VARIABLE, Caller, Kind
@@ -31,7 +31,7 @@ def run(session: str, command: tuple[str, ...]) -> None:
         raise RemitError(f"{unknown_session(repo, session)}\nTo make one: {assign} PATH…")
     if not repo.install_record.exists():
         hint("remit: warning: nothing guards this session until you run: remit init")
-    githooks.reinstate(repo)
+    wiring.reinstate(repo)
     # Python ignores these for itself, and the command would inherit that.
     for ignored in signal.SIGPIPE, signal.SIGXFSZ:
         signal.signal(ignored, signal.SIG_DFL)

@@ -1,8 +1,11 @@
+import os
+
 import click
 
 from remit import wiring
-from remit.cli.common import current_repo, hint, require_person
+from remit.cli.common import current_directory, current_repo, hint, require_person
 from remit.ownership.partition import sources
+from remit.repo import Repo
 from remit.runtimes import RUNTIMES
 
 
@@ -16,7 +19,7 @@ from remit.runtimes import RUNTIMES
 )
 def init(runtimes: tuple[str, ...]) -> None:
     """It only adds, keeps your own hooks and settings, and is safe to run again."""
-    repo = current_repo()
+    repo = Repo.find(current_directory(), os.environ)
     for step in wiring.install(repo, [RUNTIMES[name] for name in runtimes or RUNTIMES]):
         click.echo(step)
     if not sources(repo):

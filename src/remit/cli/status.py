@@ -33,3 +33,5 @@ def _show(overview: Overview) -> None:
     click.echo(f"\nRun lock: {f'held by {overview.run_lock}' if overview.run_lock else 'free'}")
     if not overview.installed:
         click.echo("The hooks are not installed in this clone: remit init")
+    elif overview.unwired:
+        click.echo(f"The hooks for {' and '.join(overview.unwired)} are gone: remit init")

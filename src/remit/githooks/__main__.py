@@ -26,14 +26,15 @@ def prepare(repo: Repo, stage: str) -> int:
     return 0 if _allows(repo, stage, warn=True) else REFUSED
 
 
-def run_plain(repo: Repo, stage: str, command: list[str]) -> int:
+def run_hook(repo: Repo, stage: str, command: list[str], *, masked: bool) -> int:
+    """Run the user's hook, and judge the commit again if it, or a peer, has staged more."""
     before = repo.committing_git.index_entries()
-    if status := _run(command, repo.env):
+    if status := _run_masked(repo, stage, command) if masked else _run(command, repo.env):
         return status
     return 0 if repo.committing_git.index_entries() == before or _allows(repo, stage) else 1
 
 
-def run_masked(repo: Repo, stage: str, command: list[str]) -> int:
+def _run_masked(repo: Repo, stage: str, command: list[str]) -> int:
     from remit.githooks.mask import masked_index
 
     with masked_index(repo, show_staged=stage in _STAGES_ABOUT_THE_INDEX) as index:
@@ -78,7 +79,7 @@ def main(action: str, stage: str, *command: str) -> int:
         repo = _repo_of_hook(Path.cwd(), dict(os.environ))
         if action == "prepare":
             return prepare(repo, stage)
-        return (run_masked if action == "masked" else run_plain)(repo, stage, list(command))
+        return run_hook(repo, stage, list(command), masked=action == "masked")
     except RemitError as error:
         print(f"remit: {error}", file=sys.stderr)
         return REFUSED

@@ -113,8 +113,8 @@ def split_lines(text: str) -> list[str]:
 
 
 def literal_pattern(path: str) -> str:
-    """The anchored pattern for exactly this path. A line break can only be matched by `?`."""
-    escaped = re.sub(r"[\r\n]", "?", _SPECIAL.sub(r"\\\g<0>", path))
+    """The anchored pattern for exactly this path. `?` stands for what no line can hold."""
+    escaped = re.sub("[\r\n\udc80-\udcff]", "?", _SPECIAL.sub(r"\\\g<0>", path))
     # White space at the end of a line would be trimmed.
     return "/" + re.sub(r"\s$", r"[\g<0>]", escaped)
 

@@ -38,10 +38,10 @@ def unassign(repo: Repo, session: str, patterns: Sequence[str]) -> None:
 def dissolve(repo: Repo, session: str) -> str:
     """Delete a session's allowlist, even a broken one. Returns what it said."""
     with _lock(repo):
-        path = repo.main_root / file_of(_valid(session))
-        if not path.exists():
+        path = repo.main_root / file_of(session)
+        if "/" in session or not os.path.lexists(path):
             raise RemitError(unknown_session(repo, session))
-        content = path.read_text(errors="replace")
+        content = path.read_text(errors="replace") if path.exists() else ""
         path.unlink()
         return content
 
@@ -81,8 +81,7 @@ class _Draft:
 
     def _compile(self, pattern: str) -> Line:
         try:
-            text = files.decode(os.fsencode(pattern), "")
-            [line] = Allowlist.parse("", "", text, folds_case=self.folds_case).lines
+            [line] = Allowlist.parse("", "", pattern, folds_case=self.folds_case).lines
         except BrokenFileError as error:
             raise UsageError(error.problem) from None
         except ValueError:

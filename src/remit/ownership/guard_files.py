@@ -40,7 +40,7 @@ def _any_of(paths: tuple[str, ...]) -> str:
     return f"(?:{'|'.join(map(re.escape, paths))})(?:/|\\Z)"
 
 
-_IN_TREE = f"^{_any_of(AT_ROOT)}|^\\.git\\Z|/{_any_of(_CLIENT_SETTINGS)}"
+_IN_TREE = f"^{_any_of(AT_ROOT)}|^\\.git/?\\Z|/{_any_of(_CLIENT_SETTINGS)}"
 _IN_TREE_BY_FOLDING = {False: re.compile(_IN_TREE), True: re.compile(_IN_TREE, re.IGNORECASE)}
 _USER_SETTINGS = re.compile(_any_of(_IN_HOME))
 

@@ -1,5 +1,7 @@
 """Committing: only the caller's own paths, and never a broken partition."""
 
+import os
+
 from remit.effects import Commit
 from remit.ownership.check import check_partition
 from remit.ownership.partition import staged_sources
@@ -13,8 +15,11 @@ def judge_commit(commit: Commit, context: Context) -> Refusal | None:
     repo = Repo.find(commit.directory, context.env)
     if context.caller.is_person:
         return _judge_partition(commit, repo)
-    access = context.access(repo)
-    own, obstacles = access.split(commit.paths)
+    place = context.place(str(repo.root))
+    if place is None:
+        return None
+    access = place.access
+    own, obstacles = access.split(os.path.join(place.path, path) for path in commit.paths)
     if not obstacles:
         return None
     problem = f"{subject(commit, 'this commit')} would take {files_in_the_way(obstacles)}."

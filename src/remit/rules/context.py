@@ -31,9 +31,9 @@ class Context:
 
     @cached_property
     def home(self) -> Repo | None:
-        """The repository that the call came from. It is guarded even if its allowlists are gone."""
-        around = list(Repo.around(os.path.realpath(self.directory), self.env))
-        return next((repo for repo in around if repo.uses_remit), around[0] if around else None)
+        """The guarded repository that the call came from."""
+        around = Repo.around(os.path.realpath(self.directory), self.env)
+        return next((repo for repo in around if repo.uses_remit), None)
 
     def place(self, resolved: str) -> Place | None:
         """None for a path outside every guarded tree."""

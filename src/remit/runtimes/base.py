@@ -46,5 +46,8 @@ class Runtime(ABC):
         """Wire this clone, and say where."""
 
     @abstractmethod
+    def is_installed(self, repo: Repo) -> bool: ...
+
+    @abstractmethod
     def uninstall(self, repo: Repo) -> str | None:
         """Undo `install`, and say what was done, if anything."""

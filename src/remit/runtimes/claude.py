@@ -72,7 +72,10 @@ class Claude(Runtime):
                 "PreToolUse": {"matcher": tools, "hooks": [{**handler, "onFailure": "block"}]},
             }
         )
-        return f"{self.title}: hooks are in {_SETTINGS}"
+        return f"{self.title}: hooks are in {settings}"
+
+    def is_installed(self, repo: Repo) -> bool:
+        return SettingsFile(repo, _SETTINGS).has_hook("PreToolUse")
 
     def uninstall(self, repo: Repo) -> str | None:
         removed = SettingsFile(repo, _SETTINGS).uninstall()

@@ -34,9 +34,20 @@ class SettingsFile:
         """The user's file as it was, for `uninstall` to put back with its own layout."""
         return self.repo.state_dir / "originals" / self.name
 
+    @property
+    def is_tracked(self) -> bool:
+        return bool(self.repo.git.at(self.repo.main_root).run("ls-files", "--", literal(self.name)))
+
+    def __str__(self) -> str:
+        return self.name + ", which git tracks; they do nothing in other clones" * self.is_tracked
+
+    def has_hook(self, event: str) -> bool:
+        hooks = read_json(self.path).get("hooks")
+        return isinstance(hooks, dict) and _is_ours(hooks.get(event))
+
     def hook_command(self, runtime: str) -> str:
         command = command_line(python_command(_HOOK_MODULE, runtime))
-        if self.repo.git.at(self.repo.main_root).run("ls-files", "--", literal(self.name)):
+        if self.is_tracked:
             # Teammates will get this line, and have no remit to run.
             return f"[ ! -e {quote(str(self.repo.install_record))} ] || {command}"
         return command
@@ -51,7 +62,7 @@ class SettingsFile:
         hooks = settings.setdefault("hooks", {})
         for event, entry in entries.items():
             hooks[event] = [*hooks.get(event, []), entry]
-        exclude.add(self.repo, f"/{self.name}")
+        exclude.add(self.repo, f"/{self.path.relative_to(self.repo.main_root)}")
         if _pruned(settings) != _pruned(current):
             self._write(settings)
 
@@ -96,11 +107,15 @@ def read_json(path: Path) -> Json:
     return settings
 
 
+def _is_ours(setting: object) -> bool:
+    return f"-m {_HOOK_MODULE} " in json.dumps(setting)
+
+
 def _their_entries(entries: list[Any]) -> list[Any]:
     """The entries less our handlers, which a user may have moved in among their own."""
     kept = []
     for entry in entries:
-        if f"-m {_HOOK_MODULE} " not in json.dumps(entry):
+        if not _is_ours(entry):
             kept.append(entry)
         elif handlers := _their_entries(entry.get("hooks", [])):
             kept.append({**entry, "hooks": handlers})
