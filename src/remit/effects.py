@@ -4,41 +4,195 @@ Readers know no owners, and rules know no shell syntax or runtime. Paths are abs
 resolved, since `..` and symlinks are for the rules to settle.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, Flag, auto
+
+
+@dataclass(frozen=True)
+class Scoped:
+    """The same command on other paths: `before`, then the paths, then `after`."""
+
+    before: tuple[str, ...]
+    after: tuple[str, ...] = ()
+    takes_folders: bool = True
+    """Whether a folder may stand for the files in it."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Effect:
     source: str = ""
     """The simple command that has this effect, as typed. Empty for a runtime's file tool."""
+    instead: Scoped | None = None
+    """How to do this to the caller's files alone, for a refusal to suggest."""
+
+
+# Files, one at a time
 
 
 @dataclass(frozen=True)
 class Write(Effect):
-    """Create or change one file."""
+    """Create or change one file, through any symlink.
+
+    A path that ends with a slash stands for files in that folder whose names are unknown.
+    """
+
+    path: str
+    by_hand: bool = False
+    """The agent itself chose the new content, as opposed to a program that it ran."""
+    replaces_link: bool = False
+    """A symlink at `path` is itself replaced, as by `mv`, `ln -f` or `sed -i`."""
+
+
+@dataclass(frozen=True)
+class Remove(Effect):
+    """Delete a file, a symlink itself, or a folder with all that is in it."""
 
     path: str
 
 
 @dataclass(frozen=True)
-class Stage(Effect):
-    """Put the working tree's version of whatever `pathspecs` match into the index."""
+class CopyFolder(Effect):
+    """Give `destination` a file for each one beneath the folder `origin`."""
+
+    origin: str
+    destination: str
+
+
+# Files, wholesale
+
+
+class Pool(Flag):
+    """Kinds of file, by what git knows of them."""
+
+    UNCHANGED = auto()
+    STAGED = auto()
+    UNSTAGED = auto()
+    UNTRACKED = auto()
+    IGNORED = auto()
+    CHANGED = STAGED | UNSTAGED
+    TRACKED = UNCHANGED | CHANGED
+    VISIBLE = TRACKED | UNTRACKED
+    ANY = VISIBLE | IGNORED
+
+
+@dataclass(frozen=True)
+class Beneath:
+    """The files on disk beneath a folder, at any depth."""
+
+    folder: str
+    ignored: bool = True
+    """Whether ignored files, and `.git`, are among them."""
+    accepts: Callable[[str], bool] | None = None
+    """Given a file's path from `folder`. False only if that file is certain to be left alone."""
+
+
+@dataclass(frozen=True)
+class Matching:
+    """The files that git finds for some pathspecs."""
 
     directory: str
     """Where git runs."""
     pathspecs: tuple[str, ...]
     """As git receives them, so relative to `directory`. None at all means the whole tree."""
-    tracked_only: bool = False
-    forced: bool = False
-    """Ignored files are staged too."""
+    pool: Pool
+    differing_from: str | None = None
+    """A revision. Files that are otherwise there than in HEAD count too."""
+    accepts: Callable[[str], bool] | None = None
+    """Given a file's path from the repository's root. False only if it is left alone."""
+
+
+@dataclass(frozen=True)
+class Listed:
+    """Files that are known by name, such as those in a commit or a patch."""
+
+    paths: tuple[str, ...]
+
+
+class Action(Enum):
+    EDIT = "edit"
+    """Rewrite with content that the agent chose, as `sed -i` does."""
+    REWRITE = "rewrite"
+    DELETE = "delete"
+    STAGE = "stage"
+    UNSTAGE = "unstage"
+    DISCARD = "discard changes to"
+    STASH = "take away the changes to"
+
+
+@dataclass(frozen=True)
+class Sweep(Effect):
+    """Do one thing to every file of a set."""
+
+    action: Action
+    files: Beneath | Matching | Listed
+
+
+# Git's history and hooks. `directory` is where git runs.
 
 
 @dataclass(frozen=True)
 class Commit(Effect):
-    """Record changes to these paths, given from the root of the working tree at `directory`."""
+    """Record changes to these paths, given from the root of the working tree."""
 
     directory: str
     paths: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Amend(Effect):
+    """Replace the commit that is HEAD now."""
+
+    directory: str
+
+
+@dataclass(frozen=True)
+class MoveBranch(Effect):
+    """Point HEAD at another branch or commit, other than by committing on top of it."""
+
+    directory: str
+    target: str | None = None
+    """The branch or commit that the caller wants to work on, where there is one."""
+
+
+@dataclass(frozen=True)
+class CreateBranch(Effect):
+    directory: str
+    branch: str
+
+
+@dataclass(frozen=True)
+class OverwriteBranch(Effect):
+    """Delete, rename or force a branch that exists, here or on a remote."""
+
+    directory: str
+    branch: str | None
+    """Its short name. None for several, or for one that cannot be told."""
+
+
+@dataclass(frozen=True)
+class BypassHooks(Effect):
+    """Skip git's hooks, or point git at others."""
+
+    directory: str
+
+
+# The guard itself
+
+
+@dataclass(frozen=True)
+class SetVariable(Effect):
+    """Give later programs another value of a variable by which remit knows its caller."""
+
+    name: str
+    value: str | None
+    """None where it is unset, or its new value is unknown."""
+
+
+@dataclass(frozen=True)
+class RunRemit(Effect):
+    directory: str
+    arguments: tuple[str, ...]
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,15 @@ class Git:
         options = ["--cached", "--name-only", "-z", "--no-renames", "--no-relative"]
         return self.records("diff", *options, "--ignore-submodules=none", *filter(None, [base]))
 
+    def changed_between(self, old: str, new: str, *pathspecs: str) -> list[str]:
+        options = ["-r", "--name-only", "-z", "--no-renames", "--end-of-options"]
+        return self.records("diff-tree", *options, old, new, "--", *pathspecs)
+
+    def paths_of(self, commit: str) -> list[str]:
+        """What a commit changed. For a merge, only what differs from all of its parents."""
+        options = ["-r", "-c", "--root", "--no-commit-id", "--name-only", "-z", "--no-renames"]
+        return self.records("diff-tree", *options, "--end-of-options", commit, "--")
+
     def index_entries(self) -> dict[str, str]:
         """Each path in the index, with its mode, object and merge stage."""
         lines = (line.partition("\t") for line in self.records("ls-files", "-z", "--stage"))

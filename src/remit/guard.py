@@ -3,15 +3,18 @@
 import os
 import re
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from remit.effects import Commit, Effect, Write
+from remit.effects import Commit, CreateBranch, Effect, Write
 from remit.errors import BrokenFileError, RemitError
 from remit.identity import Caller
-from remit.ownership.partition import Partition
+from remit.ownership.partition import Partition, load_settings
+from remit.ownership.settings import Options
 from remit.repo import Repo
 from remit.rules import Context, Refusal, judge
+from remit.sessions import branches, presence, refusals
 from remit.text import some_of
 
 # What still passes when the shell reader itself is broken, so that the session can look into it.
@@ -28,44 +31,49 @@ class Verdict:
 
 
 def check_writes(paths: Iterable[str], context: Context) -> Verdict:
-    writes = [Write(os.path.join(context.directory, path)) for path in paths]
-    return _failing_closed(lambda: judge(writes, context))
+    """Judge a file tool's call."""
+    writes = [Write(os.path.join(context.directory, path), by_hand=True) for path in paths]
+    return _decide(lambda: writes, context)
 
 
 def check_command(command: str, context: Context) -> Verdict:
-    def decide() -> Refusal | None:
+    """Judge a shell tool's call."""
+
+    def read() -> list[Effect]:
         try:
-            effects = _read(command, context)
+            return effects_of(command, context)
         except Exception:
             if all(map(_PLAIN_READING.fullmatch, re.split(r"&&|\|", command))):
-                return None
+                return []
             raise
-        return judge(effects, context)
 
-    return _failing_closed(decide)
+    return _decide(read, context)
 
 
 def check_commit(repo: Repo, caller: Caller) -> Verdict:
     """Judge the commit that a git hook was called for."""
-    warnings: list[str] = []
+    context = Context(caller, str(repo.root), repo.env)
+    if not caller.is_person:
+        return _decide(lambda: [_commit(repo)], context)
+    try:
+        commit = _commit(repo)
+        if refusal := judge([commit], context):
+            return Verdict(str(refusal))
+        return Verdict(warnings=tuple(_warnings_for_person(commit, repo)))
+    except Exception as error:
+        return Verdict(warnings=(f"remit: this commit was not checked: {_cause(error)}",))
 
-    def decide() -> Refusal | None:
-        commit = Commit(str(repo.root), tuple(_authored_paths(repo)))
-        if refusal := judge([commit], Context(caller, str(repo.root), repo.env)):
-            return refusal
-        if caller.is_person:
-            warnings.extend(_warnings_for_person(commit, repo))
-        return None
 
-    def decide_for_person() -> Refusal | None:
-        try:
-            return decide()
-        except Exception as error:
-            warnings.append(f"remit: this commit was not checked: {_cause(error)}")
-            return None
+def effects_of(command: str, context: Context) -> list[Effect]:
+    # Imported here because a file tool's call needs no parser, and should not wait for one.
+    from remit.shell import read_command
 
-    verdict = _failing_closed(decide_for_person if caller.is_person else decide)
-    return Verdict(verdict.refusal, tuple(warnings))
+    options = Options()
+    if context.home:
+        # Broken settings must not stop reading. The rules report them at the first write.
+        with suppress(BrokenFileError):
+            options = load_settings(context.home).options
+    return read_command(command, context.directory, context.env, options.programs, options.wrappers)
 
 
 def failure(error: Exception) -> Refusal:
@@ -76,12 +84,28 @@ def failure(error: Exception) -> Refusal:
     return Refusal(f"nothing may be written until this is mended: {_cause(error)}", remedy)
 
 
-def _failing_closed(decide: Callable[[], Refusal | None]) -> Verdict:
+def _decide(read: Callable[[], Sequence[Effect]], context: Context) -> Verdict:
     try:
-        refusal = decide()
+        effects = read()
+        refusal = judge(effects, context)
     except Exception as error:
-        refusal = failure(error)
+        effects, refusal = [], failure(error)
+    # The verdict stands even if it cannot be noted, on a full disk or in a sandbox.
+    with suppress(RemitError, OSError):
+        _remember(effects, refusal, context)
     return Verdict(str(refusal) if refusal else None)
+
+
+def _remember(effects: Sequence[Effect], refusal: Refusal | None, context: Context) -> None:
+    if context.home is None:
+        return
+    presence.note(context.home, context.caller)
+    if refusal:
+        refusals.record(context.home, context.caller, refusal.summary)
+        return
+    for effect in effects:
+        if isinstance(effect, CreateBranch) and (tree := context.guarded_tree(effect.directory)):
+            branches.record(tree.repo, context.caller, effect.branch)
 
 
 def _cause(error: Exception) -> str:
@@ -91,20 +115,13 @@ def _cause(error: Exception) -> str:
     return f"{type(error).__name__}: {error} ({frame.filename}:{frame.lineno})"
 
 
-def _read(command: str, context: Context) -> list[Effect]:
-    # Imported here because a file tool's call needs no parser, and should not wait for one.
-    from remit.shell import read_command
-
-    return read_command(command, context.directory, context.env)
-
-
-def _authored_paths(repo: Repo) -> list[str]:
+def _commit(repo: Repo) -> Commit:
     """What is being committed, less what a merge brings in by itself."""
     git, base = repo.committing_git, None
     if (repo.git_dir / "MERGE_HEAD").exists():
         merge = ["merge-tree", "--write-tree", "--allow-unrelated-histories", "HEAD", "MERGE_HEAD"]
         base = git.run(*merge, ok=(0, 1)).partition("\n")[0]
-    return git.staged_paths(base)
+    return Commit(str(repo.root), tuple(git.staged_paths(base)))
 
 
 def _warnings_for_person(commit: Commit, repo: Repo) -> list[str]:

@@ -11,6 +11,7 @@ from remit.errors import RemitError
 from remit.identity import identify_agent
 from remit.rules import Context
 from remit.runtimes import RUNTIMES, Event, Runtime
+from remit.sessions import presence
 
 
 def answer(runtime: Runtime, payload: bytes, directory: str, env: Mapping[str, str]) -> str:
@@ -20,11 +21,12 @@ def answer(runtime: Runtime, payload: bytes, directory: str, env: Mapping[str, s
         caller = identify_agent(env, call.session_id)
         context = Context(caller, os.path.join(directory, call.directory), env)
         if call.event is Event.START:
-            if context.home:
-                with suppress(RemitError):
-                    githooks.reinstate(context.home)
-            text = briefing(context)
+            text = _start(context)
             return text and runtime.inform(call.event, text)
+        if call.event is Event.END and context.home:
+            presence.end(context.home, caller)
+        if call.event is not Event.BEFORE_TOOL:
+            return ""
         if call.command is not None:
             verdict = guard.check_command(call.command, context)
         else:
@@ -32,6 +34,14 @@ def answer(runtime: Runtime, payload: bytes, directory: str, env: Mapping[str, s
     except Exception as error:
         return runtime.refuse(str(guard.failure(error)))
     return runtime.refuse(verdict.refusal) if verdict.refusal else ""
+
+
+def _start(context: Context) -> str:
+    if context.home:
+        with suppress(RemitError):
+            presence.note(context.home, context.caller)
+            githooks.reinstate(context.home)
+    return briefing(context)
 
 
 def main(runtime: str) -> None:

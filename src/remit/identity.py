@@ -15,6 +15,11 @@ SESSION_ID_VARIABLES = (
 )
 MARKER_VARIABLES = ("CLAUDECODE", "GEMINI_CLI", "COPILOT_CLI", "OPENCODE")
 
+FENCE_VARIABLE = "REMIT_FENCE"
+IDENTITY_VARIABLES = frozenset(
+    {SESSION_VARIABLE, FENCE_VARIABLE, *SESSION_ID_VARIABLES, *MARKER_VARIABLES}
+)
+
 
 class Kind(Enum):
     PERSON = "person"
@@ -32,6 +37,16 @@ class Caller:
     @property
     def is_person(self) -> bool:
         return self.kind is Kind.PERSON
+
+    @property
+    def key(self) -> str:
+        """What stands for this caller in remit's state."""
+        return f"{self.kind.name}:{self.name}"
+
+    @classmethod
+    def from_key(cls, key: str) -> "Caller":
+        kind, _, name = key.partition(":")
+        return cls(Kind[kind], name)
 
     def __str__(self) -> str:
         if self.kind is Kind.NAMED:

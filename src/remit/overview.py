@@ -47,4 +47,6 @@ def survey(repo: Repo, caller: Caller) -> Overview:
         if not owners:
             unowned.append(path)
     installed = repo.install_record.exists()
-    return Overview(installed, wiring.gaps(repo), list(sessions.values()), unowned, lock.holder(repo))
+    return Overview(
+        installed, wiring.gaps(repo), list(sessions.values()), unowned, lock.holder(repo)
+    )

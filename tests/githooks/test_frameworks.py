@@ -174,3 +174,23 @@ def test_prek_installed_beside_a_hooks_path(shop):
     shop.ok("prek", "install", "-f")
     assert_safe_commit(shop)
     assert (shop.root / "../ran").exists()
+
+
+@both
+def test_what_a_peer_stages_during_a_hook_is_not_committed(shop, tool):
+    billing = set_up(shop, tool, f"env -u GIT_INDEX_FILE PATH='{shop.env['PATH']}' git add {PEERS}")
+    shop.write(PEERS, "draft\n")
+    shop.write(OWN)
+    shop.git("add", OWN)
+    assert "belongs to orders" in billing.run("git", "commit", "-m", "Fee").stderr
+
+
+@both
+def test_a_person_commits_a_file_that_its_owner_is_still_editing(shop, tool):
+    set_up(shop, tool, f"echo third >>{PEERS}")
+    shop.write(PEERS, "first\n")
+    shop.git("add", PEERS)
+    shop.write(PEERS, "first\nsecond\n")
+    shop.git("commit", "-m", "For orders")
+    assert shop.git("show", f"HEAD:{PEERS}") == "first"
+    assert shop.read(PEERS) == "first\nsecond\nthird\n"

@@ -165,7 +165,7 @@ def test_a_broken_allowlist_stops_writes_but_not_reading(billing):
 
 
 def test_a_fault_in_the_reader_stops_all_but_plain_reading(billing, monkeypatch):
-    monkeypatch.setattr(guard, "_read", lambda *_: 1 / 0)
+    monkeypatch.setattr(guard, "effects_of", lambda *_: 1 / 0)
     for command in "touch a", "cat a > b", "ls; rm a", "ls\nrm a", "ls $(rm a)", "ls && rm a":
         assert "ZeroDivisionError" in refusal_of(billing, command)
     assert refusal_of(billing, "cd src && grep -rn 'old' . | head -5") is None

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from remit.effects import Stage, Write
+from remit.effects import Action, Matching, Pool, Sweep, Write
 from remit.shell import read_command
 from tests.scratch import Scratch, clean_environment
 
@@ -30,7 +30,8 @@ def read(tree):
         match effect:
             case Write(path):
                 return f"> {os.path.relpath(path, tree.root)}"
-            case Stage(directory, pathspecs, tracked_only, forced):
+            case Sweep(Action.STAGE, Matching(directory, pathspecs, pool)):
+                tracked_only, forced = Pool.UNTRACKED not in pool, Pool.IGNORED in pool
                 place = os.path.relpath(directory, tree.root)
                 return " ".join([f"{place}:", *["-u"] * tracked_only, *["-f"] * forced, *pathspecs])
         return repr(effect)

@@ -1,6 +1,5 @@
 import pytest
 
-from remit.effects import Stage, Write
 from remit.shell import read_command
 
 STAGING = {
@@ -68,12 +67,8 @@ def test_git_commands_that_stage_nothing_shared(read, command):
 
 
 def test_the_source_is_the_simple_command_as_typed(tree):
-    root = str(tree.root)
-    assert read_command("ls; sudo git  add '.' >é # x\ngit save a", root, tree.env) == [
-        Write(f"{root}/é", source="sudo git  add '.' >é"),
-        Stage(root, (".",), source="sudo git  add '.' >é"),
-        Stage(root, ("a",), source="git save a"),
-    ]
+    effects = read_command("ls; sudo git  add '.' >é # x\ngit save a", str(tree.root), tree.env)
+    assert [effect.source for effect in effects] == [*["sudo git  add '.' >é"] * 2, "git save a"]
 
 
 def test_looking_up_an_alias_runs_nothing_of_the_command(empty):

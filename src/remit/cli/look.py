@@ -7,7 +7,7 @@ from remit.cli.common import current_repo, json_option, print_json, print_table
 from remit.ownership.allowlist import Line
 from remit.ownership.check import check_partition
 from remit.ownership.lookup import look_up
-from remit.ownership.partition import sources
+from remit.ownership.partition import session_names, sources
 from remit.text import count
 
 
@@ -46,8 +46,7 @@ def who(paths: tuple[str, ...], as_json: bool) -> None:
 def check(as_json: bool) -> None:
     """The proof is on the patterns, so it holds for files that do not exist yet too."""
     repo = current_repo()
-    allowlists = sources(repo)
-    findings = check_partition(allowlists, repo)
+    findings = check_partition(sources(repo), repo)
     if as_json:
         print_json(
             {
@@ -67,7 +66,7 @@ def check(as_json: bool) -> None:
             }
         )
     else:
-        all_well = f"{count(len(allowlists), 'allowlist')}, no overlap."
+        all_well = f"{count(len(session_names(repo)), 'allowlist')}, no overlap."
         click.echo("\n".join(findings.messages) or all_well)
     sys.exit(1 if findings.messages else 0)
 

@@ -6,9 +6,10 @@ import click
 
 from remit import wiring
 from remit.cli.common import current_caller, current_repo, hint, require_person
-from remit.errors import RemitError
+from remit.errors import BusyError, RemitError
 from remit.identity import SESSION_VARIABLE, Caller, Kind
 from remit.ownership.partition import Partition, unknown_session
+from remit.sessions import presence
 from remit.text import command_line, quote
 
 
@@ -23,7 +24,8 @@ def run(session: str, command: tuple[str, ...]) -> None:
     command = command[1:] if command[:1] == ("--",) else command
     if not command:
         raise click.UsageError("Give a command after --.")
-    if current_caller() != Caller(Kind.NAMED, session):
+    nested = current_caller() == Caller(Kind.NAMED, session)
+    if not nested:
         require_person()
     repo = current_repo()
     if session not in Partition.load(repo).allowlists:
@@ -31,7 +33,10 @@ def run(session: str, command: tuple[str, ...]) -> None:
         raise RemitError(f"{unknown_session(repo, session)}\nTo make one: {assign} PATH…")
     if not repo.install_record.exists():
         hint("remit: warning: nothing guards this session until you run: remit init")
-    wiring.reinstate(repo)
+    if not nested:
+        wiring.reinstate(repo)
+    if not nested and not presence.claim(repo, session):
+        raise BusyError(f"{session} is already running in another terminal. Nothing ran.")
     # Python ignores these for itself, and the command would inherit that.
     for ignored in signal.SIGPIPE, signal.SIGXFSZ:
         signal.signal(ignored, signal.SIG_DFL)

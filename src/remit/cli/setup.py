@@ -4,7 +4,7 @@ import click
 
 from remit import wiring
 from remit.cli.common import current_directory, current_repo, hint, require_person
-from remit.ownership.partition import sources
+from remit.ownership.partition import session_names
 from remit.repo import Repo
 from remit.runtimes import RUNTIMES
 
@@ -22,7 +22,7 @@ def init(runtimes: tuple[str, ...]) -> None:
     repo = Repo.find(current_directory(), os.environ)
     for step in wiring.install(repo, [RUNTIMES[name] for name in runtimes or RUNTIMES]):
         click.echo(step)
-    if not sources(repo):
+    if not session_names(repo):
         hint("\nNext, give each agent its files and start it:")
         hint("  remit assign NAME PATH…\n  remit run NAME -- claude")
 

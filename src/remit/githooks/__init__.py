@@ -1,5 +1,3 @@
-
-
 from remit.githooks.wiring import (
     FOLDERS_OF_USERS_HOOKS,
     install,

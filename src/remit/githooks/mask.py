@@ -14,9 +14,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from remit import files
+from remit.errors import RemitError
 from remit.git import Git, GitError, nul_separated
 from remit.githooks.scripts import fill
+from remit.identity import identify
+from remit.ownership.partition import Partition
 from remit.repo import Repo
+from remit.sessions import presence
 
 _LOCK_PATIENCE = 10
 
@@ -34,7 +38,7 @@ class MaskedIndex:
         with suppress(FileNotFoundError):
             # Git relies on the index's own time to notice a file that changed just after it.
             shutil.copy2(repo.root / (original or repo.git_dir / "index"), path)
-        self._mask(show_staged)
+        self._mask(repo, show_staged)
         self._before = self._git.index_entries()
 
         search_path = repo.env.get("PATH", os.defpath)
@@ -54,13 +58,27 @@ class MaskedIndex:
         }
         """The environment in which a hook sees this index."""
 
-    def _mask(self, show_staged: bool) -> None:
+    def _mask(self, repo: Repo, show_staged: bool) -> None:
         # Frameworks take intent-to-add entries out of the index, and fail if those are marked.
         listing = ["diff-files", "-z", "--name-only", "--diff-filter=A"]
         self._update(self._git, "--force-remove", self._git.records(*listing))
         shown = set(self._git.staged_paths() if show_staged else ())
+        shown -= self._still_in_peers_hands(repo, shown)
         merged = (path for path, entry in self._git.index_entries().items() if entry.endswith(" 0"))
         self._update(self._git, "--skip-worktree", [path for path in merged if path not in shown])
+
+    def _still_in_peers_hands(self, repo: Repo, staged: set[str]) -> set[str]:
+        """A person may commit a file that its owner has edited since, or is about to."""
+        caller = identify(repo.env)
+        if not staged or not caller.is_person:
+            return set()
+        edited = set(self._git.records("diff", "-z", "--name-only", "--no-relative"))
+        try:
+            partition, at_work = Partition.load(repo), {peer.name for peer in presence.active(repo)}
+        except RemitError:
+            return staged & edited
+        owners = {path: set(partition.owners(path)) for path in staged}
+        return {path for path, of in owners.items() if of & at_work or (of and path in edited)}
 
     def changes(self) -> list[str]:
         """What hooks have staged here, as lines for `git update-index --index-info`."""

@@ -8,6 +8,7 @@ from remit.errors import BrokenFileError
 from remit.ownership.allowlist import Allowlist, literal_pattern
 from remit.ownership.overlap import Overlap, find_overlaps
 from remit.ownership.partition import parse
+from remit.ownership.settings import FILE_NAME, parse_settings
 from remit.repo import Repo
 from remit.text import printable
 
@@ -26,7 +27,10 @@ def check_partition(sources: Mapping[str, bytes], repo: Repo) -> Findings:
     allowlists, errors, overlaps = [], [], []
     for file_name, content in sources.items():
         try:
-            allowlists.append(parse(file_name, content, repo.folds_case))
+            if file_name == FILE_NAME:
+                parse_settings(content, repo.folds_case)
+            else:
+                allowlists.append(parse(file_name, content, repo.folds_case))
         except BrokenFileError as error:
             errors.append(error)
     try:

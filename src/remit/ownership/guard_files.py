@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from remit.repo import AGENT_WORK, OWNERSHIP
+from remit.repo import AGENT_WORK, OWNERSHIP, Repo
 
 # A client reads these in whichever folder it starts in, and in the user's home.
 _CLIENT_SETTINGS = (
@@ -17,7 +17,7 @@ _CLIENT_SETTINGS = (
     ".github/hooks",
     ".opencode/plugins",
 )
-_IN_HOME = (
+IN_HOME = (
     *_CLIENT_SETTINGS,
     ".copilot/hooks",
     ".config/opencode/plugins",
@@ -42,12 +42,20 @@ def _any_of(paths: tuple[str, ...]) -> str:
 
 _IN_TREE = f"^{_any_of(AT_ROOT)}|^\\.git/?\\Z|/{_any_of(_CLIENT_SETTINGS)}"
 _IN_TREE_BY_FOLDING = {False: re.compile(_IN_TREE), True: re.compile(_IN_TREE, re.IGNORECASE)}
-_USER_SETTINGS = re.compile(_any_of(_IN_HOME))
+_USER_SETTINGS = re.compile(_any_of(IN_HOME))
 
 
 def is_guard_file(path: str, folds_case: bool) -> bool:
     """`path` is given from a working tree's root."""
     return _IN_TREE_BY_FOLDING[folds_case].search(path) is not None
+
+
+def link_targets(repo: Repo) -> list[str]:
+    """Where the guard's files really are in this tree, if the user has symlinked any."""
+    present = set(os.listdir(repo.root))
+    names = (name for name in (OWNERSHIP, *_CLIENT_SETTINGS) if name.partition("/")[0] in present)
+    targets = {f"{repo.root}/{name}": os.path.realpath(f"{repo.root}/{name}") for name in names}
+    return [repo.relative(to) for path, to in targets.items() if to != path and repo.holds(to)]
 
 
 def is_user_setting(resolved: str, env: Mapping[str, str]) -> bool:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from remit import files
 from remit.errors import BrokenFileError
 from remit.ownership.allowlist import Allowlist
+from remit.ownership.settings import FILE_NAME, Settings, parse_settings
 from remit.repo import OWNERSHIP, Repo
 from remit.text import did_you_mean, printable
 
@@ -17,11 +18,14 @@ SUFFIX = ".allow"
 @dataclass(frozen=True)
 class Partition:
     allowlists: Mapping[str, Allowlist]
+    settings: Settings
 
     @classmethod
     def load(cls, repo: Repo) -> "Partition":
-        parsed = (parse(name, content, repo.folds_case) for name, content in sources(repo).items())
-        return cls({allowlist.name: allowlist for allowlist in parsed})
+        found = sources(repo)
+        settings = parse_settings(found.pop(FILE_NAME, b""), repo.folds_case)
+        parsed = (parse(name, content, repo.folds_case) for name, content in found.items())
+        return cls({allowlist.name: allowlist for allowlist in parsed}, settings)
 
     def owners(self, path: str) -> list[str]:
         """More than one only where a hand edit has made an overlap."""
@@ -36,29 +40,26 @@ def file_of(session: str) -> str:
     return f"{OWNERSHIP}/{session}{SUFFIX}"
 
 
-def is_allowlist(file_name: str) -> bool:
-    # Editors keep their locks and backups under dotted names.
-    return file_name.endswith(SUFFIX) and not file_name.startswith(".")
+def session_names(repo: Repo) -> list[str]:
+    return [name.removesuffix(SUFFIX) for name in _file_names(repo) if name != FILE_NAME]
+
+
+def load_settings(repo: Repo) -> Settings:
+    """The settings alone, which a broken allowlist does not keep from us."""
+    exists = os.path.lexists(repo.ownership_dir / FILE_NAME)
+    return parse_settings(_read(repo, FILE_NAME) if exists else b"", repo.folds_case)
 
 
 def sources(repo: Repo) -> dict[str, bytes]:
     """The content of each file in `ownership/` that remit reads, by its name there."""
-    names = os.listdir(repo.ownership_dir) if repo.ownership_dir.is_dir() else []
-    found = {}
-    for name in sorted(filter(is_allowlist, names)):
-        try:
-            found[name] = (repo.ownership_dir / name).read_bytes()
-        except OSError as error:
-            problem = f"cannot be read: {error.strerror}"
-            raise BrokenFileError(f"{OWNERSHIP}/{name}", None, problem) from None
-    return found
+    return {name: _read(repo, name) for name in _file_names(repo)}
 
 
 def staged_sources(repo: Repo) -> dict[str, bytes]:
     """The same, as the commit that is being made would have them."""
     git = repo.committing_git
     paths = git.records("ls-files", "-z", "--deduplicate", "--", f":(top,glob){OWNERSHIP}/*")
-    paths = [path for path in paths if is_allowlist(os.path.basename(path))]
+    paths = [path for path in paths if _is_source(os.path.basename(path))]
     contents = git.read_objects([f":{path}" for path in paths])
     return {os.path.basename(path): text or b"" for path, text in zip(paths, contents, strict=True)}
 
@@ -72,5 +73,22 @@ def parse(file_name: str, content: bytes, folds_case: bool) -> Allowlist:
 
 def unknown_session(repo: Repo, session: str) -> str:
     """The message for a name that has no allowlist."""
-    known = [name.removesuffix(SUFFIX) for name in sources(repo)]
-    return f"there is no {printable(file_of(session))}.{did_you_mean(session, known)}"
+    return f"there is no {printable(file_of(session))}.{did_you_mean(session, session_names(repo))}"
+
+
+def _file_names(repo: Repo) -> list[str]:
+    names = os.listdir(repo.ownership_dir) if repo.ownership_dir.is_dir() else []
+    return sorted(filter(_is_source, names))
+
+
+def _is_source(file_name: str) -> bool:
+    # Editors keep their locks and backups under dotted names.
+    return file_name == FILE_NAME or (file_name.endswith(SUFFIX) and not file_name.startswith("."))
+
+
+def _read(repo: Repo, file_name: str) -> bytes:
+    try:
+        return (repo.ownership_dir / file_name).read_bytes()
+    except OSError as error:
+        problem = f"cannot be read: {error.strerror}"
+        raise BrokenFileError(f"{OWNERSHIP}/{file_name}", None, problem) from None

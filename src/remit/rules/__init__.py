@@ -1,33 +1,39 @@
 """The one decider: effects and a caller in, a refusal or nothing out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
-from remit.effects import Commit, Effect, Stage, Unreadable, Write
-from remit.rules.committing import judge_commit
+from remit import effects
+from remit.rules import committing, history, sweeping, tampering, writing
 from remit.rules.context import Context
 from remit.rules.refusal import Refusal
-from remit.rules.staging import judge_stage
-from remit.rules.writing import judge_write
 
 __all__ = ["Context", "Refusal", "judge"]
 
 
-def judge(effects: Iterable[Effect], context: Context) -> Refusal | None:
+def judge(wanted: Iterable[effects.Effect], context: Context) -> Refusal | None:
     """The refusal of the first effect that the caller may not have."""
-    return next(filter(None, (_judge_one(effect, context) for effect in effects)), None)
+    refusals = (_RULES[type(effect)](effect, context) for effect in wanted)
+    return next(filter(None, refusals), None)
 
 
-def _judge_one(effect: Effect, context: Context) -> Refusal | None:
-    match effect:
-        case Write():
-            return judge_write(effect, context)
-        case Stage():
-            return judge_stage(effect, context)
-        case Commit():
-            return judge_commit(effect, context)
-        case Unreadable():
-            return Refusal(
-                f"this command cannot be checked: {effect.reason}.",
-                "Split it into smaller commands.",
-            )
-    raise NotImplementedError(f"no rule judges {type(effect).__name__}")
+def _judge_unreadable(unreadable: effects.Unreadable, _: Context) -> Refusal:
+    problem = f"this command cannot be checked: {unreadable.reason}."
+    return Refusal(problem, "Split it into smaller commands.")
+
+
+_RULES: dict[type[effects.Effect], Callable[[Any, Context], Refusal | None]] = {
+    effects.Write: writing.judge_write,
+    effects.Remove: writing.judge_remove,
+    effects.CopyFolder: writing.judge_copy,
+    effects.Sweep: sweeping.judge_sweep,
+    effects.Commit: committing.judge_commit,
+    effects.Amend: history.judge_amend,
+    effects.MoveBranch: history.judge_move,
+    effects.CreateBranch: lambda *_: None,
+    effects.OverwriteBranch: history.judge_overwrite,
+    effects.BypassHooks: tampering.judge_bypass,
+    effects.SetVariable: tampering.judge_variable,
+    effects.RunRemit: tampering.judge_remit_command,
+    effects.Unreadable: _judge_unreadable,
+}

@@ -2,13 +2,13 @@
 
 import os
 
-from remit.effects import Commit
+from remit.effects import Commit, Scoped
 from remit.ownership.check import check_partition
 from remit.ownership.partition import staged_sources
 from remit.repo import OWNERSHIP, Repo
 from remit.rules.context import Context
-from remit.rules.refusal import Refusal, files_in_the_way, subject, way_forward
-from remit.rules.staging import shortest_names
+from remit.rules.refusal import Refusal, files_in_the_way, way_forward
+from remit.rules.suggestions import FEW_NAMES, scoped_command
 
 
 def judge_commit(commit: Commit, context: Context) -> Refusal | None:
@@ -22,12 +22,12 @@ def judge_commit(commit: Commit, context: Context) -> Refusal | None:
     own, obstacles = access.split(os.path.join(place.path, path) for path in commit.paths)
     if not obstacles:
         return None
-    problem = f"{subject(commit, 'this commit')} would take {files_in_the_way(obstacles)}."
+    problem = f"this commit would take {files_in_the_way(obstacles)}."
     if not own:
         return Refusal(problem, way_forward(obstacles[0], access))
     # Naming paths commits those alone, and leaves what a peer has staged as it is.
-    words = ["commit", "-m", "MESSAGE", "--"]
-    command = context.git_command(repo, words, shortest_names(own, access))
+    by_path = Scoped(("git", "commit", "-m", "MESSAGE", "--"))
+    command = scoped_command(by_path, own, access, context, by_name=FEW_NAMES)
     return Refusal(problem, f"Commit only your own: {command}")
 
 

@@ -8,7 +8,6 @@ from functools import cached_property
 from remit.identity import Caller
 from remit.repo import Repo
 from remit.rules.access import Access
-from remit.text import command_line
 
 
 @dataclass(frozen=True)
@@ -44,21 +43,17 @@ class Context:
                 return Place(self.access(repo), repo.relative(resolved), innermost)
         return None
 
+    def guarded_tree(self, directory: str) -> Access | None:
+        """The tree that git would work on in `directory`, if it is a guarded one."""
+        place = self.place(os.path.realpath(directory))
+        return place.access if place and place.innermost == place.access.repo else None
+
+    def home_beneath(self, folder: str) -> Repo | None:
+        """The repository that the call came from, if it lies within this resolved folder."""
+        beneath = self.home and str(self.home.root).startswith(folder.rstrip("/") + "/")
+        return self.home if beneath else None
+
     def access(self, repo: Repo) -> Access:
         if repo not in self._accesses:
             self._accesses[repo] = Access(repo, self.caller)
         return self._accesses[repo]
-
-    def git_command(self, repo: Repo, words: list[str], paths: list[str]) -> str:
-        """A git command on exactly these paths of `repo`, to paste where the caller stands."""
-        here = os.path.realpath(self.directory)
-        if next(Repo.around(here, self.env), None) != repo:
-            here, words = str(repo.root), ["-C", str(repo.root), *words]
-        names = (_as_pathspec(os.path.relpath(repo.root / path, here)) for path in paths)
-        return command_line(["git", *words, *names])
-
-
-def _as_pathspec(path: str) -> str:
-    if set(path) & set("*?[\\"):
-        return f":(literal){path}"
-    return f"./{path}" if path.startswith(("-", ":")) else path

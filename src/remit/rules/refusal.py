@@ -1,5 +1,6 @@
 """The wording of refusals: each names the path, its owner and what to do instead."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,23 +11,37 @@ from remit.rules.access import Access, Obstacle, Why
 from remit.text import command_line, count, printable, some_of
 
 _LONGEST_QUOTE = 80
+_COMMAND_NAME = re.compile(r"(?:\w+=\S*\s+)*((?:git|remit) [a-z-]+|[\w./-]+)(?=\s|$)")
 
 
 @dataclass(frozen=True)
 class Refusal:
     problem: str
+    """A sentence, or the rest of one whose subject is the command that has `effect`."""
     remedy: str = ""
+    effect: Effect | None = None
 
     def __str__(self) -> str:
-        return f"remit: {self.problem}\n{self.remedy}".rstrip()
+        return f"remit: {self._sentence(_start_of(self._source))}\n{self.remedy}".rstrip()
+
+    @property
+    def summary(self) -> str:
+        """The problem without the command's arguments, which may be a file's contents."""
+        found = _COMMAND_NAME.match(self._source)
+        return self._sentence(found[1] if found else "")
+
+    @property
+    def _source(self) -> str:
+        return self.effect.source if self.effect else ""
+
+    def _sentence(self, command: str) -> str:
+        subject = f"`{printable(command)}`" if command else "this"
+        return f"{subject} {self.problem}" if self.effect else self.problem
 
 
-def subject(effect: Effect, otherwise: str = "this") -> str:
-    """What a refusal calls the action: the start of the command, as typed."""
-    if not effect.source:
-        return otherwise
-    start = effect.source.partition("\n")[0][:_LONGEST_QUOTE]
-    return f"`{printable(start)}{'' if start == effect.source else '…'}`"
+def _start_of(command: str) -> str:
+    start = command.partition("\n")[0][:_LONGEST_QUOTE]
+    return start if start == command else f"{start}…"
 
 
 def files_in_the_way(obstacles: Sequence[Obstacle]) -> str:
@@ -47,6 +62,8 @@ def predicate(obstacle: Obstacle, *, plural: bool = False) -> str:
     are, owners = "are" if plural else "is", printable(" and ".join(obstacle.owners))
     if obstacle.why is Why.GUARD_FILE:
         return f"{are} part of the guard or of git itself"
+    if obstacle.why is Why.GENERATED:
+        return f"{are} generated"
     if obstacle.why is Why.CONTESTED:
         return f"{are} claimed by both {owners}"
     if owners:
@@ -59,6 +76,8 @@ def way_forward(obstacle: Obstacle, access: Access) -> str:
     caller = access.caller
     if obstacle.why is Why.GUARD_FILE:
         return "No session may change it. Tell the user what you need."
+    if obstacle.why is Why.GENERATED:
+        return "An edit by hand would be lost. Change what it is made from, and run its generator."
     if obstacle.why is Why.CONTESTED:
         return "Neither may write there until a person removes the overlap: remit check"
     if caller.kind is Kind.UNIDENTIFIED:
@@ -73,7 +92,10 @@ def way_forward(obstacle: Obstacle, access: Access) -> str:
             f"Ask the user for an allowlist{'.' if obstacle.owners else f': {assign}'}"
         )
     if obstacle.why is Why.UNASSIGNED:
-        return f"Nobody owns it. If you need it, ask the user to run in another terminal: {assign}"
+        return (
+            "Nobody owns it. Scratch files can go in /tmp. "
+            f"If you need this one, ask the user to run in another terminal: {assign}"
+        )
     return f"Leave it to {obstacle.owners[0]}: say what change you need. {your_remit(access)}"
 
 
@@ -82,3 +104,8 @@ def your_remit(access: Access, limit: int = 8) -> str:
         return "You may change the files that no allowlist covers."
     patterns = [line.text for line in access.allowlist.lines]
     return f"Your remit is {some_of(patterns, limit) or 'empty'}"
+
+
+def user_setting_refusal(path: str) -> Refusal:
+    problem = f"{printable(path)} can switch the guard off, so no session may change it."
+    return Refusal(problem, "Tell the user what you need.")

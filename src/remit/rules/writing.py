@@ -1,55 +1,78 @@
-"""Changing one file."""
+"""Changing, deleting or copying to one path."""
 
 import os
 
-from remit.effects import Write
+from remit.effects import Action, Beneath, CopyFolder, Listed, Remove, Sweep, Write
 from remit.ownership.guard_files import is_user_setting
 from remit.repo import resolve
 from remit.rules.access import Obstacle, Why
 from remit.rules.context import Context, Place
-from remit.rules.refusal import Refusal, predicate, subject, way_forward
+from remit.rules.refusal import Refusal, predicate, user_setting_refusal, way_forward
+from remit.rules.survey import files_on_disk, is_cache, is_ignored
+from remit.rules.sweeping import judge_sweep
 from remit.text import printable
 
 
 def judge_write(write: Write, context: Context) -> Refusal | None:
-    target, link = resolve(write.path), resolve(write.path, follow=False)
+    link = resolve(write.path, follow=False)
+    target = link if write.replaces_link else resolve(write.path)
     for path in dict.fromkeys([target, link]):
         if is_user_setting(path, context.env):
-            return Refusal(
-                f"{printable(path)} can switch the guard off, so no session may change it.",
-                "Tell the user what you need.",
-            )
+            return user_setting_refusal(path)
         place = context.place(path)
-        obstacle = place and write_obstacle(place)
+        obstacle = place and _obstacle_to_writing(write, place)
         # The bytes go to the target, so a link matters only if the guard reads through it.
         if place and obstacle and (path == target or obstacle.why is Why.GUARD_FILE):
             return _refuse(write, obstacle, place, context)
     return None
 
 
-def write_obstacle(place: Place) -> Obstacle | None:
-    obstacle = place.access.obstacle(place.path)
-    if obstacle and obstacle.why is Why.UNASSIGNED and is_ignored(place):
+def judge_remove(remove: Remove, context: Context) -> Refusal | None:
+    path = resolve(remove.path, follow=False)
+    if os.path.isdir(path) and not os.path.islink(path):
+        sweep = Sweep(Action.DELETE, Beneath(path), source=remove.source, instead=remove.instead)
+        return judge_sweep(sweep, context)
+    if is_user_setting(path, context.env):
+        return user_setting_refusal(path)
+    place = context.place(path)
+    obstacle = place and place.access.obstacle(place.path)
+    if not place or not obstacle:
         return None
-    return obstacle
+    if obstacle.why is Why.UNASSIGNED and (not os.path.lexists(path) or is_ignored(place)):
+        return None
+    if obstacle.why is not Why.GUARD_FILE and is_cache(place.path):
+        tracked = place.innermost.git.run("ls-files", "--", f":(literal){path}")
+        if not tracked:
+            return None
+    return _refuse(remove, obstacle, place, context)
 
 
-def is_ignored(place: Place) -> bool:
-    outer, inner = place.access.repo, place.innermost
-    if place.path.startswith(".git/"):
-        return True
-    if inner == outer:
-        return bool(outer.git.ignored([place.path]))
-    # Git answers for a nested repository as a whole, and only that one knows its own files.
-    within = inner.relative(os.path.join(outer.root, place.path))
-    return bool(
-        outer.git.ignored([outer.relative(str(inner.root))])
-        or (within and inner.git.ignored([within]))
-    )
+def judge_copy(copy: CopyFolder, context: Context) -> Refusal | None:
+    destination = resolve(copy.destination)
+    place = context.place(destination)
+    if place and place.access.covers(place.path):
+        return None
+    if not place and not context.home_beneath(destination):
+        return judge_write(Write(destination, source=copy.source), context)
+    paths = tuple(f"{destination}/{path}" for path in files_on_disk(resolve(copy.origin)))
+    return judge_sweep(Sweep(Action.REWRITE, Listed(paths), source=copy.source), context)
 
 
-def _refuse(write: Write, obstacle: Obstacle, place: Place, context: Context) -> Refusal:
-    repo = place.access.repo
+def _obstacle_to_writing(write: Write, place: Place) -> Obstacle | None:
+    access = place.access
+    if write.path.endswith("/"):
+        # The names are unknown, so they may well be the caller's, unless none there could be.
+        if not place.path or (access.allowlist and access.allowlist.reaches(place.path)):
+            return None
+        place = Place(access, f"{place.path}/", place.innermost)
+    obstacle = access.obstacle(place.path, by_hand=write.by_hand)
+    return None if obstacle and obstacle.why is Why.UNASSIGNED and is_ignored(place) else obstacle
+
+
+def _refuse(effect: Write | Remove, obstacle: Obstacle, place: Place, context: Context) -> Refusal:
+    repo, remedy = place.access.repo, way_forward(obstacle, place.access)
     path = printable(obstacle.path if repo == context.home else str(repo.root / obstacle.path))
-    problem = f"{subject(write)} would change {path}, which" if write.source else path
-    return Refusal(f"{problem} {predicate(obstacle)}.", way_forward(obstacle, place.access))
+    if not effect.source:
+        return Refusal(f"{path} {predicate(obstacle)}.", remedy)
+    verb = "change" if isinstance(effect, Write) else "delete"
+    return Refusal(f"would {verb} {path}, which {predicate(obstacle)}.", remedy, effect)

@@ -10,6 +10,7 @@ from remit.repo import Repo
 class Event(Enum):
     START = auto()
     BEFORE_TOOL = auto()
+    END = auto()
     OTHER = auto()
 
 

@@ -14,7 +14,7 @@ from remit.runtimes.settings_file import SettingsFile, read_json
 # Unlike settings.json, this one is also read when the client starts in a subdirectory.
 _SETTINGS = ".claude/settings.local.json"
 
-_EVENTS = {"SessionStart": Event.START, "PreToolUse": Event.BEFORE_TOOL}
+_EVENTS = {"SessionStart": Event.START, "PreToolUse": Event.BEFORE_TOOL, "SessionEnd": Event.END}
 _SHELL_TOOLS = ("Bash", "Monitor")
 _PATH_FIELDS = {
     "Write": "file_path",
@@ -68,6 +68,7 @@ class Claude(Runtime):
         settings.install(
             {
                 "SessionStart": {"hooks": [handler]},
+                "SessionEnd": {"hooks": [handler]},
                 # Without onFailure, a hook that crashes or times out lets the call run.
                 "PreToolUse": {"matcher": tools, "hooks": [{**handler, "onFailure": "block"}]},
             }

@@ -4,9 +4,10 @@
 program that is reached goes, as an `Invocation`, to its reader in `programs`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from remit.effects import Effect, Unreadable
+from remit.program_table import Program
 from remit.shell.invocation import Invocation
 from remit.shell.limits import LimitError
 from remit.shell.programs import READERS
@@ -14,7 +15,13 @@ from remit.shell.values import UNKNOWN
 from remit.shell.walker import Walker
 
 
-def read_command(text: str, directory: str, env: Mapping[str, str]) -> list[Effect]:
+def read_command(
+    text: str,
+    directory: str,
+    env: Mapping[str, str],
+    programs: Mapping[str, Program] | None = None,
+    wrappers: Sequence[str] = (),
+) -> list[Effect]:
     """What `text` may do if a shell runs it in `directory`: each effect once, in order."""
     walker = Walker(env, READERS)
     # A shell drops NULs, and no path can hold half of a surrogate pair.

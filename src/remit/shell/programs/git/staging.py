@@ -2,7 +2,7 @@
 
 import os
 
-from remit.effects import Stage
+from remit.effects import Action, Matching, Pool, Sweep
 from remit.shell.invocation import Outcome
 from remit.shell.options import Arguments, Syntax
 from remit.shell.programs.git.call import GitCall
@@ -72,8 +72,9 @@ def _stage(git: GitCall, pathspecs: list[Value], tracked_only: bool, forced: boo
         literal = git.variable("GIT_LITERAL_PATHSPECS")
         prefix = f":({','.join(sorted(magic))})"
         known = [spec if spec[0] == ":" and not literal else prefix + spec for spec in known]
-    stage = Stage(directory, tuple(known), tracked_only, forced, source=git.call.source)
-    git.reading.effects.append(stage)
+    pool = Pool.CHANGED if tracked_only else Pool.CHANGED | Pool.UNTRACKED
+    files = Matching(directory, tuple(known), pool | Pool.IGNORED if forced else pool)
+    git.reading.effects.append(Sweep(Action.STAGE, files, source=git.call.source))
 
 
 def _has_own_index(git: GitCall) -> bool:

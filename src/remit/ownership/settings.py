@@ -1,0 +1,85 @@
+"""`ownership/remit.toml`: the optional settings."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import lru_cache
+
+import msgspec
+import msgspec.inspect
+
+from remit import files
+from remit.errors import BrokenFileError
+from remit.ownership.allowlist import Allowlist, split_lines
+from remit.program_table import Program
+from remit.repo import OWNERSHIP
+from remit.text import did_you_mean, printable
+
+FILE_NAME = "remit.toml"
+FILE = f"{OWNERSHIP}/{FILE_NAME}"
+
+
+class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    """The file, key for key."""
+
+    version: int = 1
+    generated: list[str] = []
+    fence: bool = False
+    wrappers: list[str] = []
+    programs: dict[str, Program] = {}
+
+
+@dataclass(frozen=True)
+class Settings:
+    options: Options
+    generated: Allowlist
+
+
+@lru_cache(maxsize=64)
+def parse_settings(content: bytes, folds_case: bool) -> Settings:
+    lines = split_lines(files.decode(content, FILE))
+    try:
+        options = msgspec.convert(tomllib.loads("\n".join(lines)), Options)
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r" \(at line (\d+).*", str(error))
+        problem = str(error)[: found.start()] if found else str(error)
+        raise BrokenFileError(FILE, int(found[1]) if found else None, problem) from None
+    except msgspec.ValidationError as error:
+        raise _explained(error, lines) from None
+    if options.version != 1:
+        problem = f"version {options.version} is not one that this remit reads; upgrade remit"
+        raise BrokenFileError(FILE, _line_of("version", lines), problem)
+
+    def patterns(texts: list[str]) -> Allowlist:
+        numbered = [(_line_of(text, lines) or 1, text) for text in texts]
+        return Allowlist.of("", FILE, numbered, folds_case=folds_case)
+
+    return Settings(options, patterns(options.generated))
+
+
+def _explained(error: msgspec.ValidationError, lines: list[str]) -> BrokenFileError:
+    problem, _, place = str(error).partition(" - at `$")
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+        key = unknown[1]
+        hint = did_you_mean(key, _keys(msgspec.inspect.type_info(Options)))
+        hint = "" if f" {key}?" in hint else hint
+        return BrokenFileError(FILE, _line_of(key, lines), f"unknown key {printable(key)}.{hint}")
+    keys = re.findall(r"[\w-]*[a-z][\w-]*", place)
+    line = _line_of(keys[-1], lines) if keys else None
+    return BrokenFileError(FILE, line, f"{'.'.join(keys)}: {printable(problem)}")
+
+
+def _keys(kind: msgspec.inspect.Type, depth: int = 4) -> set[str]:
+    """Every key that the file knows, in any table."""
+    if isinstance(kind, msgspec.inspect.DictType) and depth:
+        return _keys(kind.value_type, depth - 1)
+    if isinstance(kind, msgspec.inspect.StructType) and depth:
+        inner = (_keys(field.type, depth - 1) for field in kind.fields)
+        return {field.encode_name for field in kind.fields}.union(*inner)
+    return set()
+
+
+def _line_of(word: str, lines: list[str]) -> int | None:
+    """Where a key or a string first stands. TOML's parser does not say."""
+    pattern = re.compile(rf"[^#]*(?<![\w-]){re.escape(word)}(?![\w-])")
+    return next((number for number, line in enumerate(lines, 1) if pattern.match(line)), None)

@@ -1,0 +1,90 @@
+"""Moving and rewriting branches, which every session in a tree stands on."""
+
+import os
+
+from remit.effects import Amend, MoveBranch, OverwriteBranch
+from remit.identity import FENCE_VARIABLE, Kind
+from remit.repo import AGENT_WORK
+from remit.rules.access import Access, Obstacle, Why
+from remit.rules.context import Context
+from remit.rules.refusal import Refusal, files_in_the_way
+from remit.sessions import branches
+from remit.text import command_line, printable, some_of
+
+
+def judge_move(move: MoveBranch, context: Context) -> Refusal | None:
+    access = context.guarded_tree(move.directory)
+    if access is None or access.repo.is_linked_worktree:
+        return None
+    if context.env.get(FENCE_VARIABLE):
+        hindrance = "from inside a fence, where git cannot update other sessions' files"
+    elif not access.has_remit:
+        hindrance = "and you have no remit here"
+    elif company := _company(access):
+        hindrance = f"while {company}"
+    else:
+        return None
+    problem = f"would move the branch that this tree's sessions share, {hindrance}."
+    return Refusal(problem, _worktree_remedy(move.target, access, context), move)
+
+
+def judge_amend(amend: Amend, context: Context) -> Refusal | None:
+    access = context.guarded_tree(amend.directory)
+    if access is None or _is_lone_and_unnamed(access):
+        return None
+    git = access.repo.git
+    obstacles = access.split(git.paths_of("HEAD") if git.resolve("HEAD") else [])[1]
+    if not obstacles:
+        return None
+    problem = f"would rewrite a commit that is not yours: it has {files_in_the_way(obstacles)}."
+    return Refusal(problem, "Make a new commit: git commit -m MESSAGE", amend)
+
+
+def judge_overwrite(overwrite: OverwriteBranch, context: Context) -> Refusal | None:
+    access, branch = context.guarded_tree(overwrite.directory), overwrite.branch
+    if access is None or (branch and branches.is_own(access.repo, access.caller, branch)):
+        return None
+    if _is_lone_and_unnamed(access):
+        return None
+    what = f"the branch {printable(branch)}, which is" if branch else "branches that are"
+    own = command_line(["git", "branch", _new_branch(access)])
+    remedy = f"Ask the user, or use a branch of your own: {own}"
+    return Refusal(f"would overwrite or delete {what} not yours.", remedy, overwrite)
+
+
+def _company(access: Access) -> str | None:
+    """A clause that says who else depends on this tree, if anyone does."""
+    if unfinished := _peers_changes(access):
+        return f"there is uncommitted work in {files_in_the_way(unfinished)}"
+    if others := [str(other) for other in access.others_at_work]:
+        return f"{some_of(others)} {'is' if len(others) == 1 else 'are'} at work"
+    return None
+
+
+def _peers_changes(access: Access) -> list[Obstacle]:
+    obstacles = access.split(change.path for change in access.repo.git.status())[1]
+    return [obstacle for obstacle in obstacles if obstacle.why in (Why.OWNED, Why.CONTESTED)]
+
+
+def _is_lone_and_unnamed(access: Access) -> bool:
+    return access.caller.kind is Kind.UNNAMED and _company(access) is None
+
+
+def _short_name(access: Access) -> str:
+    caller = access.caller
+    return caller.name if caller.kind is Kind.NAMED else f"agent-{caller.name[:8]}"
+
+
+def _new_branch(access: Access) -> str:
+    return f"{_short_name(access)}/work"
+
+
+def _worktree_remedy(target: str | None, access: Access, context: Context) -> str:
+    folder = access.repo.main_root / AGENT_WORK / _short_name(access)
+    shown = os.path.relpath(folder, os.path.realpath(context.directory))
+    if folder.exists():
+        return f"Do it in your worktree: {command_line(['cd', shown])}"
+    start = [target] if target and access.repo.git.resolve(target) else []
+    branch = target if target and not start else _new_branch(access)
+    command = command_line(["git", "worktree", "add", "-b", branch, shown, *start])
+    return f"Do it in a worktree of your own: {command}"

@@ -1,0 +1,125 @@
+"""Doing one thing to many files: it passes if all that it really reaches are the caller's."""
+
+import os
+from dataclasses import dataclass, field
+
+from remit.effects import Action, Beneath, Matching, Pool, Scoped, Sweep
+from remit.ownership.guard_files import IN_HOME
+from remit.repo import resolve
+from remit.rules.access import Access, Obstacle, Why
+from remit.rules.context import Context
+from remit.rules.pathspecs import Scope, Shape
+from remit.rules.refusal import Refusal, files_in_the_way, user_setting_refusal, way_forward
+from remit.rules.suggestions import FEW_NAMES, scoped_command
+from remit.rules.survey import Survey, is_cache, surveys
+from remit.text import some_of
+
+_ENOUGH_OBSTACLES = 5000
+_REMEDIES = {
+    Action.STAGE: "Stage your own",
+    Action.UNSTAGE: "Unstage your own",
+    Action.DISCARD: "Discard only your own",
+    Action.DELETE: "Delete only your own",
+}
+_ADD = Scoped(("git", "add"))
+
+
+@dataclass
+class Reach:
+    """The files of one tree that a sweep reaches."""
+
+    own: list[str] = field(default_factory=list)
+    obstacles: list[Obstacle] = field(default_factory=list)
+
+
+def judge_sweep(sweep: Sweep, context: Context) -> Refusal | None:
+    if setting := _user_setting_in(sweep, context):
+        return user_setting_refusal(setting)
+    for survey in surveys(sweep.files, sweep.action is Action.EDIT, context):
+        reach = reach_of(sweep, survey)
+        if problem := _problem(sweep, survey, reach):
+            return Refusal(problem, _remedy(sweep, reach, survey.access, context), sweep)
+    return None
+
+
+def reach_of(sweep: Sweep, survey: Survey) -> Reach:
+    reach, by_hand = Reach(), sweep.action is Action.EDIT
+    unmatched = {scope.path for scope in survey.doubtful if scope.shape is Shape.NAME}
+    for path, kind in survey.found:
+        unmatched -= {name for name in unmatched if f"{path}/".startswith(f"{name}/")}
+        obstacle = survey.access.obstacle(path, by_hand=by_hand)
+        if obstacle is None:
+            reach.own.append(path)
+        elif not _is_free_for_all(obstacle, kind, sweep.action):
+            reach.obstacles.append(obstacle)
+            if len(reach.obstacles) == _ENOUGH_OBSTACLES:
+                break
+    if _is_unfiltered(sweep):
+        # A file that is named may change before git gets to it, so it counts while it is clean.
+        named = survey.access.split(sorted(unmatched))[1]
+        staging = sweep.action is Action.STAGE
+        reach.obstacles += [found for found in named if staging or found.why is not Why.UNASSIGNED]
+    return reach
+
+
+def _is_free_for_all(obstacle: Obstacle, kind: Pool, action: Action) -> bool:
+    if action is Action.STAGE or obstacle.why is Why.GUARD_FILE or kind & Pool.TRACKED:
+        return False
+    if action is Action.DELETE and is_cache(obstacle.path):
+        return True
+    return kind is Pool.IGNORED and obstacle.why is Why.UNASSIGNED
+
+
+def _is_unfiltered(sweep: Sweep) -> bool:
+    return isinstance(sweep.files, Matching) and sweep.files.accepts is None
+
+
+def _problem(sweep: Sweep, survey: Survey, reach: Reach) -> str | None:
+    verb, access = sweep.action.value, survey.access
+    if reach.obstacles:
+        at_least = "at least " * (len(reach.obstacles) >= _ENOUGH_OBSTACLES)
+        return f"would {verb} {at_least}{files_in_the_way(reach.obstacles)}."
+    if not _is_unfiltered(sweep) or not any(_is_blanket(s, access) for s in survey.doubtful):
+        return None
+    if sweep.action is Action.STAGE:
+        return "would stage whatever anyone has written by the time it runs."
+    if sweep.action is not Action.UNSTAGE and access.others_at_work:
+        others = some_of([str(other) for other in access.others_at_work])
+        return f"would {verb} whatever {others} may have written by the time it runs."
+    return None
+
+
+def _is_blanket(scope: Scope, access: Access) -> bool:
+    """Whether a peer could put work in this scope between our check and the command."""
+    if access.repo.is_linked_worktree or scope.shape in (Shape.NAME, Shape.GLOB):
+        return False
+    return scope.shape is Shape.HERE or not scope.path or access.is_common_ground(scope.path)
+
+
+def _remedy(sweep: Sweep, reach: Reach, access: Access, context: Context) -> str:
+    command = sweep.instead or (_ADD if sweep.action is Action.STAGE else None)
+    if reach.own and command:
+        by_name = 0 if isinstance(sweep.files, Beneath) else FEW_NAMES
+        line = scoped_command(command, reach.own, access, context, by_name=by_name)
+        return f"{_REMEDIES.get(sweep.action, 'Run it on your own files')}: {line}"
+    if sweep.action is Action.STASH and not command:
+        if not reach.own:
+            return "You have nothing to set aside. To read a file as committed: git show HEAD:PATH"
+        add = scoped_command(_ADD, reach.own, access, context, by_name=FEW_NAMES)
+        return f"To set your own work aside, commit it: {add} && git commit -m WIP"
+    if reach.obstacles:
+        return way_forward(reach.obstacles[0], access)
+    return "None of your files would change. Name the ones that you mean."
+
+
+def _user_setting_in(sweep: Sweep, context: Context) -> str | None:
+    """One of the user's own hook settings that lies in a folder being swept."""
+    if not isinstance(sweep.files, Beneath) or "HOME" not in context.env:
+        return None
+    folder, accepts = resolve(sweep.files.folder).rstrip("/") + "/", sweep.files.accepts
+    home = os.path.realpath(context.env["HOME"])
+    for path in (f"{home}/{name}" for name in IN_HOME):
+        reached = path.startswith(folder) and os.path.lexists(path)
+        if reached and (accepts is None or accepts(path[len(folder) :])):
+            return path
+    return None

@@ -1,0 +1,1 @@
+"""What is known of sessions between their calls."""
