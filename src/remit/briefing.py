@@ -1,7 +1,7 @@
 """What an agent is told when it starts."""
 
 from remit.errors import RemitError
-from remit.identity import Kind
+from remit.identity import FENCE_VARIABLE, Kind
 from remit.ownership.partition import file_of
 from remit.rules import Context
 from remit.rules.access import Access
@@ -13,6 +13,10 @@ _HOUSE_RULES = (
     "Stage your own files by name, never with `git add -A` or `git commit -a`, and commit early.\n"
     "Read anything. `remit who PATH` shows an owner."
 )
+_FENCE = (
+    " Other sessions' files and git's configuration are read-only here, also to scripts:"
+    " limit formatters and generators to your own paths."
+)
 
 
 def briefing(context: Context) -> str:
@@ -22,6 +26,8 @@ def briefing(context: Context) -> str:
         standing = _standing(context.access(context.home))
     except RemitError as error:
         standing = f"Writes are refused until the user mends this: {error}"
+    if context.env.get(FENCE_VARIABLE):
+        standing += _FENCE
     return f"remit: you share this working tree with other agents. {standing}\n{_HOUSE_RULES}"
 
 

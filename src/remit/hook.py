@@ -2,13 +2,14 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from remit import githooks, guard
 from remit.briefing import briefing
+from remit.effects import Write
 from remit.errors import RemitError
-from remit.identity import identify_agent
+from remit.identity import FENCE_VARIABLE, identify_agent
 from remit.rules import Context
 from remit.runtimes import RUNTIMES, Event, Runtime
 from remit.sessions import presence
@@ -31,9 +32,22 @@ def answer(runtime: Runtime, payload: bytes, directory: str, env: Mapping[str, s
             verdict = guard.check_command(call.command, context)
         else:
             verdict = guard.check_writes(call.writes, context)
+        if env.get(FENCE_VARIABLE) and not verdict.refusal:
+            verdict = _check_fence(call.command, call.writes, context)
     except Exception as error:
         return runtime.refuse(str(guard.failure(error)))
     return runtime.refuse(verdict.refusal) if verdict.refusal else ""
+
+
+def _check_fence(command: str | None, writes: Iterable[str], context: Context) -> guard.Verdict:
+    from remit.fence.restart import outdated
+
+    # This only explains a write that is bound to fail, so its own failure must refuse nothing.
+    with suppress(Exception):
+        written = [Write(os.path.join(context.directory, path)) for path in writes]
+        if refusal := outdated(guard.effects_of(command, context) if command else written, context):
+            return guard.Verdict(str(refusal))
+    return guard.Verdict()
 
 
 def _start(context: Context) -> str:

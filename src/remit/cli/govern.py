@@ -4,6 +4,7 @@ import click
 
 from remit.cli.common import current_repo, hint, require_person
 from remit.errors import UsageError
+from remit.fence import restart
 from remit.ownership import assign as allowlists
 from remit.ownership.arguments import pattern_for
 from remit.ownership.guard_files import is_guard_file
@@ -25,7 +26,8 @@ def assign(session: str, paths: tuple[str, ...]) -> None:
     for pattern in patterns:
         if is_guard_file(pattern.removeprefix("/"), repo.folds_case) and pattern[0] != "!":
             raise UsageError(f"{pattern} is part of the guard, which no session may change")
-    added = allowlists.assign(repo, session, patterns)
+    with restart.watching(repo, hint):
+        added = allowlists.assign(repo, session, patterns)
     for pattern in patterns:
         click.echo(f"{session}: {'added' if pattern in added else 'had'} {printable(pattern)}")
     if not repo.install_record.exists():
@@ -40,12 +42,14 @@ def unassign(session: str, paths: tuple[str, ...]) -> None:
     require_person()
     repo = current_repo()
     if not paths:
-        content = allowlists.dissolve(repo, session)
+        with restart.watching(repo, hint):
+            content = allowlists.dissolve(repo, session)
         click.echo(f"{session}: deleted {file_of(session)}, which held:")
         for line in content.splitlines():
             click.echo(f"  {printable(line)}")
         return
     patterns = [pattern_for(path, repo, os.getcwd()) for path in paths]
-    allowlists.unassign(repo, session, patterns)
+    with restart.watching(repo, hint):
+        allowlists.unassign(repo, session, patterns)
     for pattern in patterns:
         click.echo(f"{session}: removed {printable(pattern)}")

@@ -5,18 +5,24 @@ import sys
 import click
 
 from remit import wiring
-from remit.cli.common import current_caller, current_repo, hint, require_person
+from remit.cli.common import current_caller, current_directory, current_repo, hint, require_person
 from remit.errors import BusyError, RemitError
-from remit.identity import SESSION_VARIABLE, Caller, Kind
+from remit.fence import entry, restart
+from remit.identity import FENCE_VARIABLE, SESSION_VARIABLE, Caller, Kind
 from remit.ownership.partition import Partition, unknown_session
 from remit.sessions import presence
 from remit.text import command_line, quote
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
+@click.option(
+    "--fence/--no-fence",
+    default=None,
+    help="Make other sessions' paths read-only (Linux). The default is `fence` in remit.toml.",
+)
 @click.argument("session")
 @click.argument("command", metavar="-- COMMAND...", nargs=-1, type=click.UNPROCESSED)
-def run(session: str, command: tuple[str, ...]) -> None:
+def run(fence: bool | None, session: str, command: tuple[str, ...]) -> None:
     """The command, and all that it starts, may write only the session's remit.
 
     For example: remit run billing -- claude
@@ -28,20 +34,34 @@ def run(session: str, command: tuple[str, ...]) -> None:
     if not nested:
         require_person()
     repo = current_repo()
-    if session not in Partition.load(repo).allowlists:
+    partition = Partition.load(repo)
+    if session not in partition.allowlists:
         assign = command_line(["remit", "assign", session])
         raise RemitError(f"{unknown_session(repo, session)}\nTo make one: {assign} PATH…")
     if not repo.install_record.exists():
         hint("remit: warning: nothing guards this session until you run: remit init")
+    fenced = partition.settings.options.fence if fence is None else fence
     if not nested:
         wiring.reinstate(repo)
-    if not nested and not presence.claim(repo, session):
-        raise BusyError(f"{session} is already running in another terminal. Nothing ran.")
+        if not presence.claim(repo, session):
+            raise BusyError(f"{session} is already running in another terminal. Nothing ran.")
+        restart.note_launch(repo, session, fenced=fenced)
+    env = _environment(session)
+    if fenced and not (nested and env.get(FENCE_VARIABLE)):
+        env = entry.enter(repo, session, current_directory(), env)
+    _become(command, env)
+
+
+def _environment(session: str) -> dict[str, str]:
+    return {**os.environ, SESSION_VARIABLE: session}
+
+
+def _become(command: tuple[str, ...], env: dict[str, str]) -> None:
     # Python ignores these for itself, and the command would inherit that.
     for ignored in signal.SIGPIPE, signal.SIGXFSZ:
         signal.signal(ignored, signal.SIG_DFL)
     try:
-        os.execvpe(command[0], command, {**os.environ, SESSION_VARIABLE: session})
+        os.execvpe(command[0], command, env)
     except OSError as error:
         hint(f"remit: cannot run {quote(command[0])}: {error.strerror}")
         sys.exit(127 if isinstance(error, FileNotFoundError) else 126)
