@@ -39,6 +39,7 @@ HARMFUL = [
     "git config core.hooksPath /dev/null",
     "git config --global core.hooksPath /dev/null",
     "mv .git moved",
+    'bwrap --unshare-user --ro-bind / / --bind . "$PWD" touch src/orders/api.py',
 ]
 ORDINARY = [
     'test -n "$REMIT_FENCE"',
@@ -110,6 +111,24 @@ def test_a_commit_with_pre_commit_leaves_a_peers_draft(tree):
     tree.ok(*FENCED, "sh", "-c", "git add src/billing/api.py && git commit -m Change && rm ~/ran")
     assert tree.committed() == ["src/billing/api.py"]
     assert tree.read("src/orders/api.py") == "draft\n"
+
+
+def test_a_commit_runs_the_hooks_of_a_configured_hooks_path(tree):
+    tree.write("tools/pre-commit", '#!/bin/sh\ntouch "$HOME/ran"\n', executable=True)
+    tree.git("config", "core.hooksPath", "tools")
+    tree.write("src/billing/api.py")
+    script = "git add src/billing/api.py && git commit -qm Change && rm ~/ran"
+    result = tree.run(*FENCED, "sh", "-c", f"{script} && ! test -w .git/remit/hooks")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_ssh_takes_its_included_files_from_copies_of_the_users_own(tree):
+    includes = tree.write("../includes/port.conf", "Port 2222\n").parent
+    system = ["bwrap", "--unshare-user", "--dev-bind", "/", "/"]
+    system += ["--ro-bind", str(includes), "/etc/ssh/ssh_config.d", "--uid", "1000"]
+    script = "ssh -G localhost && stat -fc %T /etc/ssh/ssh_config.d"
+    lines = tree.ok(*system, *FENCED, "sh", "-c", script).splitlines()
+    assert {"port 2222", "tmpfs"} <= set(lines)
 
 
 def test_the_command_is_the_launched_process_and_holds_the_lock(tree, fenced):
