@@ -156,7 +156,11 @@ def _ask_git(files: Matching, directory: str, access: Access) -> dict[str, Pool]
             changes = git.status(*files.pathspecs, ignored=Pool.IGNORED in files.pool)
             kinds = ((change.path, _kind_of(change)) for change in changes)
             found |= {path: kind for path, kind in kinds if kind & files.pool}
-        if files.differing_from:
+        if files.differing_from and ".." in files.differing_from:
+            options = ["--name-only", "-z", "--no-renames", "--no-relative", "--end-of-options"]
+            differing = git.records("diff", *options, files.differing_from, "--", *files.pathspecs)
+            found |= dict.fromkeys(differing, Pool.TRACKED)
+        elif files.differing_from:
             differing = git.changed_between("HEAD", files.differing_from, *files.pathspecs)
             found |= dict.fromkeys(differing, Pool.TRACKED)
     except GitError:

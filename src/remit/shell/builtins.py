@@ -10,7 +10,17 @@ from remit.shell.expansion import separator_pattern
 from remit.shell.options import Syntax
 from remit.shell.state import DEFAULT_IFS, State
 from remit.shell.syntax.scanner import DECLARATIONS
-from remit.shell.values import UNKNOWN, Unknown, Value, absolute, after, all_known, known_start
+from remit.shell.values import (
+    UNKNOWN,
+    Unknown,
+    Value,
+    absolute,
+    after,
+    all_known,
+    each_line,
+    known_start,
+    listings_of,
+)
 
 Builtin = Callable[[Sequence[Value], State, Disk], list[State]]
 
@@ -126,7 +136,9 @@ def _shift(words: Sequence[Value], state: State, disk: Disk) -> list[State]:
     name, *arguments = state.arguments
     count = _number(words) if words[1:] else 1
     if count is None or all_known(arguments[:count]) is None:
-        return [state._replace(arguments=(name, UNKNOWN), ok=None)]
+        return [
+            state._replace(arguments=(name, Unknown(listings=listings_of(*arguments))), ok=None)
+        ]
     if count > len(arguments):
         return [state.with_status(False)]
     return [state._replace(arguments=(name, *arguments[count:]))]
@@ -144,29 +156,43 @@ def _read(words: Sequence[Value], state: State, disk: Disk) -> list[State]:
     array = arguments.value("a")
     names = [known_start(name) for name in ([array] if array else arguments.operands or ["REPLY"])]
     text, delimiter = state.stdin, arguments.value("d")
+    separators = known_start(state.text("IFS"))
     if isinstance(text, Unknown) or isinstance(delimiter, Unknown) or arguments.has("n", "N", "u"):
-        unknown: dict[str, list[Value]] = {name: [UNKNOWN] for name in names}
+        text = UNKNOWN if arguments.has("n", "N", "u") else text
+        unknown: dict[str, list[Value]] = {
+            name: [_listed_field(text, separators, index, len(names))]
+            for index, name in enumerate(names)
+        }
         return [state._replace(variables={**state.variables, **unknown}, ok=None)]
     line, ended, rest = text.partition("\n" if delimiter is None else delimiter[:1] or "\0")
     if not arguments.has("r"):
         line = re.sub(r"\\(.)", r"\1", line)
-    separators = known_start(state.text("IFS"))
-    line = line.strip("".join(char for char in separators if char in DEFAULT_IFS))
-    pattern = separator_pattern(separators)
     state = state._replace(stdin=rest, ok=bool(ended))
     if array:
-        return [state.set(names[0], [*pattern.split(line)[::2]] if line else [])]
-    fields = pattern.split(line, maxsplit=len(names) - 1)[::2] if names[1:] else [line]
+        return [state.set(names[0], [*_fields(line, separators, 0)] if line.strip() else [])]
+    fields = _fields(line, separators, len(names))
     for index, name in enumerate(names):
         state = state.set(name, [fields[index] if index < len(fields) else ""])
     return [state]
+
+
+def _fields(line: str, separators: str, most: int) -> list[str]:
+    """A line as `read` splits it. With `most` of zero there is no limit."""
+    line = line.strip("".join(char for char in separators if char in DEFAULT_IFS))
+    if most == 1:
+        return [line]
+    return separator_pattern(separators).split(line, maxsplit=max(most - 1, 0))[::2]
+
+
+def _listed_field(text: Value, separators: str, index: int, count: int) -> Value:
+    return each_line(text, lambda line: _fields(line, separators, count)[index : index + 1])
 
 
 def _mapfile(words: Sequence[Value], state: State, disk: Disk) -> list[State]:
     arguments = _MAPFILE.parse(words[1:])
     name = known_start(next(iter(arguments.operands), "MAPFILE"))
     if isinstance(state.stdin, Unknown) or arguments.options != [("t", "")]:
-        return [state.set(name, [UNKNOWN])]
+        return [state.set(name, [Unknown(listings=listings_of(state.stdin))])]
     return [state.set(name, [*state.stdin.splitlines()])._replace(stdin="")]
 
 

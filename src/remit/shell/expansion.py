@@ -1,5 +1,6 @@
 """Words become values, by the shell's own steps: braces, `~`, `$…`, splitting and globs."""
 
+import glob
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -7,8 +8,9 @@ from enum import Enum, auto
 
 from remit.shell.disk import Disk
 from remit.shell.limits import Budget
-from remit.shell.operators import edited, sliced
-from remit.shell.patterns import MAGIC, expand_braces, matching_paths, pattern_of
+from remit.shell.listing import with_words
+from remit.shell.operators import edited, edited_listing, sliced
+from remit.shell.patterns import MAGIC, expand_braces, glob_listing, matching_paths, pattern_of
 from remit.shell.state import DEFAULT_IFS, State, Variable
 from remit.shell.syntax.nodes import (
     Arithmetic,
@@ -20,7 +22,17 @@ from remit.shell.syntax.nodes import (
     Text,
     Word,
 )
-from remit.shell.values import UNKNOWN, Unknown, Value, all_known, join, known_start
+from remit.shell.values import (
+    UNKNOWN,
+    Unknown,
+    Value,
+    absolute,
+    all_known,
+    each_line,
+    join,
+    known_start,
+    listings_of,
+)
 
 _ACTIVE = re.compile(r"[*?\[{~]")
 _CHANGED_BY_ARITHMETIC = re.compile(r"\b(\w++) *+(?:[-+*/%]?=(?!=)|\+\+|--)|(?:\+\+|--) *(\w+)")
@@ -55,7 +67,8 @@ class Expander:
         self.ok: bool | None = True
         """The status of the last command substitution."""
 
-    def fields(self, words: Iterable[Word]) -> list[Value]:
+    def fields(self, words: Iterable[Word], lazily: bool = False) -> list[Value]:
+        """With `lazily` a glob becomes a listing, and the disk is not read."""
         values: list[Value] = []
         for word in words:
             match word:
@@ -64,7 +77,7 @@ class Expander:
                 case _:
                     for variant in expand_braces(word, self._budget):
                         for field in self._split(self._pieces(variant)):
-                            values += self._globbed(field)
+                            values += self._globbed(field, lazily)
         self._budget.spend(len(values))
         return values
 
@@ -169,7 +182,7 @@ class Expander:
             return items[:1]
         if isinstance(selector, str) and _INDEX.fullmatch(selector):
             return _item(items, int(selector))
-        return [UNKNOWN]
+        return [Unknown(listings=listings_of(*items))]
 
     def _described(self, sigil: str, items: list[Value], many: bool) -> Value:
         """`${#name}` and `${!name}`."""
@@ -202,11 +215,17 @@ class Expander:
             if many:
                 chosen = sliced(items, bounds)
                 return [UNKNOWN] if chosen is None else list(chosen)
-            characters = None if texts is None else sliced("".join(texts), bounds)
+            if texts is None:
+                return [each_line(items[0], lambda line: ["".join(sliced(line, bounds) or "")])]
+            characters = sliced("".join(texts), bounds)
             return [UNKNOWN if characters is None else "".join(characters)]
         pattern, new = self.pattern(part.operand), self.value(part.replacement)
-        if texts is None or pattern is None or isinstance(new, Unknown) or not part.operator:
+        if pattern is None or isinstance(new, Unknown) or not part.operator:
             return [UNKNOWN]
+        if texts is None:
+            return [
+                edited_listing(Unknown(listings=listings_of(*items)), part.operator, pattern, new)
+            ]
         return [edited(text, part.operator, pattern, new, self._budget) for text in texts]
 
     def _separators(self) -> str:
@@ -218,6 +237,8 @@ class Expander:
         for value, kind in pieces:
             if kind is _Kind.BOUNDARY:
                 fields.append([])
+            elif kind is _Kind.EXPANDED and listings_of(value):
+                fields[-1].append((each_line(value, with_words), False))
             elif kind is not _Kind.EXPANDED or isinstance(value, Unknown):
                 fields[-1].append((value, kind is _Kind.QUOTED))
             else:
@@ -231,7 +252,7 @@ class Expander:
                         fields[-1].append((text, False))
         return [field for field in fields if field]
 
-    def _globbed(self, field: _Field) -> list[Value]:
+    def _globbed(self, field: _Field, lazily: bool) -> list[Value]:
         value = join(value for value, _ in field)
         options, directory = self.state.options, self.state.directory
         magic = any(not quoted and MAGIC.search(known_start(text)) for text, quoted in field)
@@ -239,9 +260,22 @@ class Expander:
             return [value]
         pattern = _pattern(field)
         if pattern is None or (isinstance(directory, Unknown) and not pattern.startswith("/")):
-            return [Unknown(MAGIC.split(known_start(value))[0])]
-        paths = matching_paths(pattern, known_start(directory), options, self._disk)
+            return [self._unknown_glob(value)]
+        here = known_start(directory)
+        paths = None if lazily else matching_paths(pattern, here, options, self._disk)
+        if paths is None:
+            return [Unknown(listings=(glob_listing(pattern, here, options),))]
         return [*paths] if paths or "nullglob" in options else [value]
+
+    def _unknown_glob(self, value: Value) -> Value:
+        """`"$folder"/*.py` still names files if the folders are a listing."""
+        directory = self.state.directory
+
+        def matched(pattern: str) -> list[str]:
+            path = absolute(directory, pattern)
+            return glob.glob(path) if isinstance(path, str) else []
+
+        return each_line(value, matched)._replace(prefix=MAGIC.split(known_start(value))[0])
 
 
 def separator_pattern(separators: str) -> re.Pattern[str]:
@@ -262,4 +296,4 @@ def _item(items: list[Value], index: int) -> Variable:
     if -len(items) <= index < len(items):
         return [items[index]]
     # An unknown item may stand for any number of them.
-    return [UNKNOWN] if all_known(items) is None else None
+    return [Unknown(listings=listings_of(*items))] if all_known(items) is None else None

@@ -12,7 +12,7 @@ from remit.shell.limits import Budget
 from remit.shell.state import State, common_status, distinct
 from remit.shell.syntax import nodes, parse
 from remit.shell.syntax.nodes import Node
-from remit.shell.values import UNKNOWN, Unknown, Value, either, join, known_start
+from remit.shell.values import Unknown, Value, each_line, either, known_start, listings_of, printed
 
 # How often a `while` loop is followed when it is not working through known input.
 _UNCERTAIN_ROUNDS = 2
@@ -56,9 +56,9 @@ class Flow(ABC):
 
     def finish(self, state: State, outcome: Outcome) -> State:
         """The state after a command with this outcome."""
-        if state.output is None or state.output == UNKNOWN:
+        if state.output is None:
             return state.with_status(outcome.ok)
-        output = join([state.output, outcome.output])
+        output = printed([state.output, outcome.output])
         self.budget.handle(known_start(output))
         return state._replace(ok=outcome.ok, output=output)
 
@@ -88,6 +88,18 @@ class Flow(ABC):
             case nodes.Test(words):
                 expander = self.expander(state)
                 values = [expander.value(word) for word in words]
+                if (
+                    values[1:2] in (["=="], ["="], ["!="])
+                    and len(values) == 3
+                    and listings_of(values[0])
+                ):
+                    patterns = [expander.pattern(words[2])]
+                    return [
+                        _narrowed(expander.state, words[0], patterns, fits).with_status(
+                            fits != (values[1] == "!=")
+                        )
+                        for fits in (True, False)
+                    ]
                 return [expander.state.with_status(holds(values, state.directory, self.disk))]
         with self.budget:
             return self._nested(node, state)
@@ -149,7 +161,7 @@ class Flow(ABC):
         states: list[State] = [expander.state]
         ends: list[State] = []
         for value in values:
-            skipped = states if value == UNKNOWN else []
+            skipped = states if isinstance(value, Unknown) and not value.prefix else []
             entering = [state.set(node.name, [value]) for state in states]
             states = self._round(node.body, entering, ends) + skipped
         return states + ends
@@ -175,12 +187,17 @@ class Flow(ABC):
         ends: list[State] = []
         falling: list[State] = []
         for branch in node.branches:
-            answers = {_matches(subject, expander.pattern(word)) for word in branch.patterns}
-            finished = self.run(branch.body, falling + ([] if answers == {False} else untaken))
+            patterns = [expander.pattern(word) for word in branch.patterns]
+            answers = {_matches(subject, pattern) for pattern in patterns}
+            entering = [] if answers == {False} else untaken
+            finished = self.run(
+                branch.body,
+                falling + [_narrowed(it, node.subject, patterns, True) for it in entering],
+            )
             falling = finished if branch.falls_through else []
             ends += finished
-            if True in answers:
-                untaken = []
+            untaken = [] if True in answers else untaken
+            untaken = [_narrowed(it, node.subject, patterns, False) for it in untaken]
         return ends + untaken
 
 
@@ -205,6 +222,21 @@ def _after_errexit(state: State) -> State:
 
 def _unread(state: State) -> int:
     return len(known_start(state.stdin)) + len(state.arguments)
+
+
+def _narrowed(state: State, word: nodes.Word, patterns: list[str | None], fits: bool) -> State:
+    """The state where a listed name is known to fit one of the patterns, or to fit none."""
+    if None in patterns:
+        return state
+
+    def step(line: str) -> list[str]:
+        return [line] if any(_matches(line, pattern) for pattern in patterns) == fits else []
+
+    match [part for part in word if part != nodes.Text("", True)]:
+        case [nodes.Parameter() as it] if not (it.operator or it.sigil or it.subscript):
+            if len(items := state.get(it.name) or []) == 1 and listings_of(*items):
+                return state.set(it.name, [each_line(items[0], step)])
+    return state
 
 
 def _matches(subject: Value, pattern: str | None) -> bool | None:

@@ -41,3 +41,8 @@ def lineage(path: str) -> list[str]:
     """`a/b/c`, `a/b`, `a` and the empty path."""
     names = path.split("/") if path else []
     return ["/".join(names[:depth]) for depth in range(len(names), -1, -1)]
+
+
+def with_words(line: str) -> list[str]:
+    """A line, and each word that splitting may make of it."""
+    return [line, *line.split()]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
-from remit.shell.limits import Budget
+from remit.shell.limits import Budget, LimitError
 from remit.shell.patterns import MAGIC
-from remit.shell.values import UNKNOWN, Value
+from remit.shell.values import UNKNOWN, Value, all_known, each_line
 
 _Item = TypeVar("_Item")
 _BOUNDS = re.compile(r" *\(?(-?\d{1,9})\)? *(?:: *(-?\d{1,9}) *)?")
@@ -39,6 +39,16 @@ def edited(text: str, operator: str, pattern: str, replacement: str, budget: Bud
         return replacement + text[ends[0 if operator == "#" else -1] :] if ends else text
     starts = [cut for cut in cuts if fnmatchcase(text[cut:], pattern)]
     return text[: starts[-1 if operator == "%" else 0]] + replacement if starts else text
+
+
+def edited_listing(value: Value, operator: str, pattern: str, replacement: str) -> Value:
+    def step(line: str) -> list[str]:
+        try:
+            return all_known([edited(line, operator, pattern, replacement, Budget())]) or [line]
+        except LimitError:
+            return [line]
+
+    return each_line(value, step)
 
 
 def _replaced(text: str, pattern: str, replacement: str, every: bool, budget: Budget) -> str:

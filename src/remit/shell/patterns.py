@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 
 from remit.shell.disk import Disk
 from remit.shell.limits import Budget
+from remit.shell.listing import Listing
 from remit.shell.syntax.nodes import Arithmetic, Part, Text, Word
 
 MAGIC = re.compile(r"[*?\[]")
@@ -16,6 +17,8 @@ _RANGE = re.compile(
     r"(?:(-?\d{1,18})\.\.(-?\d{1,18})|([a-zA-Z])\.\.([a-zA-Z]))(?:\.\.-?(\d{1,9}))?"
 )
 _LONGEST_RANGE = 1000
+_MOST_ENTRIES = 20_000
+_MOST_MATCHES = 1000
 _CLASSES = {
     "[:alpha:]": "a-zA-Z",
     "[:alnum:]": "a-zA-Z0-9",
@@ -111,15 +114,21 @@ def _portable(pattern: str) -> str:
     return pattern
 
 
-def matching_paths(pattern: str, directory: str, options: Collection[str], disk: Disk) -> list[str]:
-    """The paths that a glob matches, spelled and ordered as the shell would."""
+def matching_paths(
+    pattern: str, directory: str, options: Collection[str], disk: Disk
+) -> list[str] | None:
+    """The paths that a glob matches, as the shell would give them. None if they are too many."""
+    seen = 0
     *folders, last = pattern.split("/")
     dotted = "dotglob" in options
 
     def entries(parent: str, component: str) -> list[str]:
+        nonlocal seen
+        names = disk.names(os.path.join(directory, parent)) if seen <= _MOST_ENTRIES else []
+        seen += 1 + len(names)
         return [
             parent + name
-            for name in disk.names(os.path.join(directory, parent))
+            for name in names
             if (dotted or component[0] == "." or name[0] != ".") and fnmatchcase(name, component)
         ]
 
@@ -144,6 +153,32 @@ def matching_paths(pattern: str, directory: str, options: Collection[str], disk:
     if last == "**" and "globstar" in options:
         found = with_descendants(found)
     if MAGIC.search(last):
-        return sorted(path for parent in found for path in entries(parent, last))
-    paths = (parent + last for parent in found)
-    return sorted(path for path in paths if os.path.lexists(os.path.join(directory, path)))
+        paths = [path for parent in found for path in entries(parent, last)]
+    else:
+        paths = [it + last for it in found if os.path.lexists(os.path.join(directory, it + last))]
+    return None if seen > _MOST_ENTRIES or len(paths) > _MOST_MATCHES else sorted(paths)
+
+
+def glob_listing(pattern: str, directory: str, options: Collection[str]) -> Listing:
+    """What a glob matches, without looking."""
+    start = pattern[: MAGIC.split(pattern)[0].rfind("/") + 1]
+    folder, rest = os.path.join(directory, start), pattern[len(start) :]
+
+    def fits(names: list[str], components: list[str]) -> bool:
+        if not names or not components:
+            return not names and not components
+        component, name = components[0], names[0]
+        visible = "dotglob" in options or component[:1] == "." or name[0] != "."
+        if component == "**" and "globstar" in options:
+            deeper = visible and (fits(names[1:], components) or not (names[1:] or components[1:]))
+            return deeper or fits(names, components[1:])
+        return visible and fnmatchcase(name, component) and fits(names[1:], components[1:])
+
+    def show(entry: str) -> list[str]:
+        if not entry or not fits(entry.split("/"), rest.rstrip("/").split("/")):
+            return []
+        if rest.endswith("/"):
+            return [f"{start}{entry}/"] * os.path.isdir(os.path.join(folder, entry))
+        return [start + entry]
+
+    return Listing(folder, (show,))

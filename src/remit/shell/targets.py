@@ -29,6 +29,7 @@ def write(
     if isinstance(path := call.path(target), Unknown):
         action = Action.EDIT if by_hand else Action.REWRITE
         effects = _unknown(path, action, lambda listing: _reach(listing, creates=True))
+        instead = _by_name(instead)
     else:
         effects = [Write(path, by_hand, replaces_link)] if target else []
     _emit(call, reading, effects, instead)
@@ -46,6 +47,7 @@ def remove(
     if isinstance(path := call.path(target), Unknown):
         inside = _everything if recursive else None
         effects = _unknown(path, Action.DELETE, lambda listing: _reach(listing, inside))
+        instead = _by_name(instead)
     else:
         spared = not recursive and os.path.isdir(path) and not os.path.islink(path)
         effects = [Remove(path)] if target and not spared else []
@@ -70,6 +72,7 @@ def rewrite(
     action = Action.EDIT if by_hand else Action.REWRITE
     if isinstance(path := call.path(target), Unknown):
         effects = _unknown(path, action, lambda listing: _reach(listing, accepts or _everything))
+        instead = _by_name(instead)
     elif not target:
         effects = []
     elif reading.disk.is_folder(path):
@@ -100,7 +103,7 @@ def sweep_pathspec(
     for listing in listings_of(absolute(here, pathspec)):
         if files := _in_repository(listing, root, pool, differing_from):
             effects.append(Sweep(action, files))
-    _emit(call, reading, effects, instead)
+    _emit(call, reading, effects, _by_name(instead))
 
 
 def _in_repository(
@@ -122,6 +125,11 @@ def _in_repository(
     pathspecs = () if shared == folder else (f":(literal){os.path.relpath(folder, root)}",)
     cut = len(folder.rstrip("/")) + 1
     return Matching(root, pathspecs, pool, differing_from, lambda it: reaches(f"{root}/{it}"[cut:]))
+
+
+def _by_name(instead: Scoped | None) -> Scoped | None:
+    """A listing picks some of a folder's files, so the folder would be too much."""
+    return instead and replace(instead, takes_folders=False)
 
 
 def _emit(call: Invocation, reading: Reading, new: list[Effect], instead: Scoped | None) -> None:

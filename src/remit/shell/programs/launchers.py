@@ -5,11 +5,14 @@ import shlex
 from collections.abc import Sequence
 
 from remit.shell.builtins import SHELL_OPTIONS
-from remit.shell.invocation import Invocation, Outcome, Reader, Reading
+from remit.shell.invocation import CLEARED, Invocation, Outcome, Reader, Reading
+from remit.shell.listing import with_words
 from remit.shell.options import Arguments, Syntax
+from remit.shell.programs.listings.running import run_filled, with_parts
 from remit.shell.programs.wrappers import with_leading_assignments
 from remit.shell.syntax.escapes import unescape
-from remit.shell.values import UNKNOWN, Unknown, Value, join, known_start
+from remit.shell.values import UNKNOWN, Unknown, Value, each_line, join, known_start, printed
+from remit.text import quote
 
 _SHELL = Syntax("o= O= rcfile= init-file=", in_order=True, abbreviated=False)
 _ENV = Syntax("i|ignore-environment u|unset= C|chdir= S|split-string= P= a|argv0=", in_order=True)
@@ -17,6 +20,11 @@ _XARGS = Syntax(
     "0|null a|arg-file= d|delimiter= E= e|eof=? I= J= i|replace=? L= l|max-lines=? n|max-args="
     " P|max-procs= s|max-chars= r|no-run-if-empty R= S=",
     in_order=True,
+)
+_PARALLEL = Syntax(
+    "0|null a|arg-file= d|delimiter= j|P|jobs= n|N|L|max-args= halt= joblog= timeout= delay=",
+    in_order=True,
+    abbreviated=False,
 )
 _PYTHON_MODULE = re.compile(r"-[bBdEIOPqsSuv]*m(.*)")
 
@@ -55,7 +63,7 @@ def _env(call: Invocation, reading: Reading) -> Outcome:
     arguments = _ENV.parse(call.arguments)
     words, assignments = arguments.operands, dict(call.assignments)
     if arguments.has("ignore-environment") or words[:1] == ["-"]:
-        assignments = dict.fromkeys(reading.env)
+        assignments = dict.fromkeys([*reading.env, CLEARED])
         words = words[words[:1] == ["-"] :]
     assignments |= dict.fromkeys(map(known_start, arguments.values("unset")))
     if (folder := arguments.value("chdir")) is not None:
@@ -69,37 +77,57 @@ def _env(call: Invocation, reading: Reading) -> Outcome:
 def _xargs(call: Invocation, reading: Reading) -> Outcome:
     arguments = _XARGS.parse(call.arguments)
     command = arguments.operands or ["echo"]
-    file = arguments.value("arg-file")
-    text = reading.disk.resolve(reading.disk.content(call.path(file)) if file else call.stdin)
     marker = arguments.value("I", "J", "replace")
-    items = _items(text, arguments, whole_lines=marker is not None)
+    items = _items(_input(call, reading, arguments), arguments, whole_lines=marker is not None)
     runs: list[Sequence[Value]]
     if marker is not None:
-        marker = known_start(marker) or "{}"
-        runs = [[_filled(word, marker, item) for word in command] for item in items]
-    elif items:
+        fillings = ({known_start(marker) or "{}": item} for item in items)
+        return Outcome(
+            None, printed(run_filled(call, reading, command, it).output for it in fillings)
+        )
+    if items:
         size = known_start(arguments.value("max-args") or "")
         step = int(size) if re.fullmatch(r"[1-9][0-9]{0,8}", size) else len(items)
         runs = [[*command, *items[start : start + step]] for start in range(0, len(items), step)]
     else:
         runs = [] if arguments.has("no-run-if-empty") else [command]
     outcomes = [reading.invoke(call._replace(words=words, stdin="")) for words in runs]
-    return Outcome(None, join(outcome.output for outcome in outcomes))
+    return Outcome(None, printed(outcome.output for outcome in outcomes))
+
+
+def _input(call: Invocation, reading: Reading, arguments: Arguments) -> Value:
+    file = arguments.value("arg-file")
+    return reading.disk.resolve(reading.disk.content(call.path(file)) if file else call.stdin)
 
 
 def _items(text: Value, arguments: Arguments, whole_lines: bool) -> list[Value]:
     delimiter = "\0" if arguments.has("null") else arguments.value("delimiter")
     if isinstance(text, Unknown) or isinstance(delimiter, Unknown):
-        return [UNKNOWN]
+        return [
+            each_line(
+                text, (lambda line: [line.lstrip()]) if delimiter or whole_lines else with_words
+            )
+        ]
     if delimiter:
         return [item for item in text.split(unescape(delimiter)) if item]
     return [line.lstrip() for line in text.splitlines() if line] if whole_lines else _split(text)
 
 
-def _filled(word: Value, marker: str, item: Value) -> Value:
-    if isinstance(word, Unknown):
-        return Unknown(word.prefix.partition(marker)[0])
-    return join([piece for text in word.split(marker) for piece in (item, text)][1:])
+def _parallel(call: Invocation, reading: Reading) -> Outcome:
+    arguments = _PARALLEL.parse(call.arguments)
+    command, items = arguments.operands, None
+    if arguments.has("dry-run", "pipe") or "::::" in command or command.count(":::") > 1:
+        return Outcome()
+    if ":::" in command:
+        command, items = command[: command.index(":::")], command[command.index(":::") + 1 :]
+    outputs = []
+    for item in items or _items(_input(call, reading, arguments), arguments, whole_lines=True):
+        # Its command is shell text, in which it quotes each name.
+        words, fillings = with_parts(command, item)
+        quoted = {key: quote(it) if isinstance(it, str) else it for key, it in fillings.items()}
+        script = join(words, " ") if command else item
+        outputs.append(run_filled(call, reading, ["sh", "-c", script], quoted).output)
+    return Outcome(None, printed(outputs))
 
 
 def _python(call: Invocation, reading: Reading) -> Outcome:
@@ -119,4 +147,5 @@ LAUNCHERS: dict[str, Reader] = {
     **dict.fromkeys(["python", "python3", *(f"python3.{n}" for n in range(8, 20))], _python),
     "env": _env,
     "xargs": _xargs,
+    "parallel": _parallel,
 }

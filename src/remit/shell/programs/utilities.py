@@ -2,11 +2,21 @@
 
 import os
 import re
+from collections.abc import Callable, Iterable
 
 from remit.shell.invocation import Invocation, Outcome, Reader, Reading
 from remit.shell.options import Syntax
 from remit.shell.syntax.escapes import unescape
-from remit.shell.values import UNKNOWN, Unknown, Value, all_known, join, known_start
+from remit.shell.values import (
+    UNKNOWN,
+    Unknown,
+    Value,
+    all_known,
+    each_line,
+    join,
+    known_start,
+    printed,
+)
 from remit.text import quote
 
 _FLAGS = Syntax()
@@ -16,8 +26,12 @@ _BASENAME = Syntax("a|multiple s|suffix=")
 _REALPATH = Syntax("f|canonicalize e|canonicalize-existing m|canonicalize-missing")
 
 
-def _lines(lines: list[str] | None) -> Outcome:
-    return Outcome(True, "".join(f"{line}\n" for line in lines)) if lines else Outcome()
+def _each(names: Iterable[Value], convert: Callable[[str], str]) -> Outcome:
+    lines = [
+        f"{convert(name)}\n" if isinstance(name, str) else each_line(name, lambda it: [convert(it)])
+        for name in names
+    ]
+    return Outcome(True if all_known(lines) else None, printed(lines) or UNKNOWN)
 
 
 def _echo(call: Invocation, reading: Reading) -> Outcome:
@@ -35,17 +49,19 @@ def _printf(call: Invocation, reading: Reading) -> Outcome:
     if not words or isinstance(words[0], Unknown):
         return Outcome()
     pieces, unused = re.split("(%.)", words[0]), list(reversed(words[1:]))
-    printed: list[Value] = []
+    rounds: list[Value] = []
     while True:
         reading.budget.spend(len(pieces))
         before = len(unused)
+        texts: list[Value] = []
         for index, piece in enumerate(pieces):
             if index % 2 == 0 or piece == "%%":
-                printed.append("%" if index % 2 else unescape(piece))
+                texts.append("%" if index % 2 else unescape(piece))
             else:
-                printed.append(_formatted(piece, unused.pop() if unused else ""))
+                texts.append(_formatted(piece, unused.pop() if unused else ""))
+        rounds.append(join(texts))
         if len(unused) in (0, before):
-            return Outcome(True, join(printed))
+            return Outcome(True, printed(rounds))
 
 
 def _formatted(directive: str, value: Value) -> Value:
@@ -63,7 +79,7 @@ def _cat(call: Invocation, reading: Reading) -> Outcome:
         call.stdin if name == "-" else reading.disk.content(call.path(name))
         for name in arguments.operands or ["-"]
     ]
-    return Outcome(None, join(contents))
+    return Outcome(None, printed(contents))
 
 
 def _pwd(call: Invocation, reading: Reading) -> Outcome:
@@ -74,19 +90,23 @@ def _pwd(call: Invocation, reading: Reading) -> Outcome:
 
 
 def _dirname(call: Invocation, reading: Reading) -> Outcome:
-    paths = all_known(_FLAGS.parse(call.arguments).operands) or []
-    return _lines([os.path.dirname(path.rstrip("/") or path[:1]) or "." for path in paths])
+    paths = _FLAGS.parse(call.arguments).operands
+    return _each(paths, lambda path: os.path.dirname(path.rstrip("/") or path[:1]) or ".")
 
 
 def _basename(call: Invocation, reading: Reading) -> Outcome:
     arguments = _BASENAME.parse(call.arguments)
-    paths, suffix = all_known(arguments.operands) or [], arguments.value("suffix") or ""
+    paths, suffix = arguments.operands, arguments.value("suffix") or ""
     if not arguments.options and len(paths) == 2:
         suffix = paths.pop()
     if isinstance(suffix, Unknown):
         return Outcome()
-    names = [os.path.basename(path.rstrip("/")) or path[:1] for path in paths]
-    return _lines([name.removesuffix(suffix) or name for name in names])
+
+    def name_of(path: str) -> str:
+        name = os.path.basename(path.rstrip("/")) or path[:1]
+        return name.removesuffix(suffix) or name
+
+    return _each(paths, name_of)
 
 
 def _realpath(call: Invocation, reading: Reading) -> Outcome:
@@ -94,8 +114,7 @@ def _realpath(call: Invocation, reading: Reading) -> Outcome:
     resolves = [name.startswith("canonicalize") for name, _ in arguments.options]
     if not all(resolves) or (call.program == "readlink" and not resolves):
         return Outcome()
-    paths = all_known(map(call.path, arguments.operands)) or []
-    return _lines([os.path.realpath(path) for path in paths])
+    return _each(map(call.path, arguments.operands), os.path.realpath)
 
 
 def _mkdir(call: Invocation, reading: Reading) -> Outcome:
