@@ -16,6 +16,10 @@ def empty(tmp_path):
 @pytest.fixture
 def shop(empty):
     """A clean repository in which billing and orders each own a folder. No hook is installed."""
+    return stock_shop(empty)
+
+
+def stock_shop(empty):
     for path in ("billing/api", "billing/fees", "orders/api", "orders/model", "core/types"):
         empty.write(f"src/{path}.py", "old = 1\n")
     empty.write("README.md", "old\n")

@@ -97,7 +97,7 @@ class Matching:
     """As git receives them, so relative to `directory`. None at all means the whole tree."""
     pool: Pool
     differing_from: str | None = None
-    """A revision. Files that are otherwise there than in HEAD count too."""
+    """A revision. Files that are otherwise there than in HEAD count too. Or a range, `A..B`."""
     accepts: Callable[[str], bool] | None = None
     """Given a file's path from the repository's root. False only if it is left alone."""
 
@@ -174,7 +174,8 @@ class OverwriteBranch(Effect):
 class BypassHooks(Effect):
     """Skip git's hooks, or point git at others."""
 
-    directory: str
+    directory: str | None
+    """None for a setting that every repository reads."""
 
 
 # The guard itself
@@ -186,7 +187,7 @@ class SetVariable(Effect):
 
     name: str
     value: str | None
-    """None where it is unset, or its new value is unknown."""
+    """None where it is unset. What is unknown of a value stands as an ellipsis."""
 
 
 @dataclass(frozen=True)

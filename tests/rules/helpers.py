@@ -18,3 +18,8 @@ def refusal_of(scratch, command, cwd="."):
 def suggestion(refusal):
     """The command that ends a refusal."""
     return refusal.splitlines()[-1].partition(": ")[2]
+
+
+def lines(table):
+    """The commands of a table that has one a line."""
+    return [line.strip() for line in table.strip().splitlines()]

@@ -1,5 +1,6 @@
 import pytest
 
+from remit.git import Git
 from remit.shell import read_command
 
 STAGING = {
@@ -44,7 +45,7 @@ NOT_STAGING = [
     "git add $(unknown) ':!a'",
     "git commit -m -a",
     "git commit -ma",
-    "git commit -m 'git add -A' --amend",
+    "git commit -m 'git add -A'",
     "git commit -a --dry-run",
     "git --help add .",
     "git loop",
@@ -76,3 +77,14 @@ def test_looking_up_an_alias_runs_nothing_of_the_command(empty):
     command = "PATH=$PWD/bin GIT_TRACE=$PWD/ran git -c alias.y='!touch ran' x; git y $(touch ran)"
     assert read_command(command, str(empty.root), empty.env) == []
     assert not (empty.root / "ran").exists()
+
+
+def test_everyday_git_commands_ask_git_nothing(tree, monkeypatch):
+    asked = []
+    monkeypatch.setattr(Git, "attempt", lambda _, *question, **__: asked.append(question))
+    command = (
+        "git status; git log -p; git diff; git show; git branch --show-current; git stash list;"
+        " git fetch; git add a && git commit -m fee && git push -u origin HEAD"
+    )
+    assert len(read_command(command, str(tree.root), tree.env)) == 1
+    assert asked == []

@@ -1,6 +1,7 @@
 """Moving and rewriting branches, which every session in a tree stands on."""
 
 import os
+from itertools import count
 
 from remit.effects import Amend, MoveBranch, OverwriteBranch
 from remit.identity import FENCE_VARIABLE, Kind
@@ -76,7 +77,8 @@ def _short_name(access: Access) -> str:
 
 
 def _new_branch(access: Access) -> str:
-    return f"{_short_name(access)}/work"
+    names = (f"{_short_name(access)}/work{f'-{n}' * (n > 1)}" for n in count(1))
+    return next(name for name in names if not access.repo.git.resolve(f"refs/heads/{name}"))
 
 
 def _worktree_remedy(target: str | None, access: Access, context: Context) -> str:
@@ -84,7 +86,11 @@ def _worktree_remedy(target: str | None, access: Access, context: Context) -> st
     shown = os.path.relpath(folder, os.path.realpath(context.directory))
     if folder.exists():
         return f"Do it in your worktree: {command_line(['cd', shown])}"
-    start = [target] if target and access.repo.git.resolve(target) else []
-    branch = target if target and not start else _new_branch(access)
+    git = access.repo.git
+    start = [target] if target and git.resolve(target) else []
+    is_new = (
+        target and not start and not git.attempt("check-ref-format", "--branch", target).returncode
+    )
+    branch = target if target and is_new else _new_branch(access)
     command = command_line(["git", "worktree", "add", "-b", branch, shown, *start])
     return f"Do it in a worktree of your own: {command}"

@@ -1,16 +1,18 @@
 """Switching the guard off: skipping hooks, taking another name, or doing a person's job."""
 
+from itertools import takewhile
+
 from remit.effects import BypassHooks, RunRemit, SetVariable
 from remit.identity import Caller, Kind
 from remit.rules.context import Context
 from remit.rules.refusal import Refusal
 from remit.text import command_line
 
-_FOR_A_PERSON = (("assign",), ("unassign",), ("uninstall",))
+_FOR_A_PERSON = ("assign", "unassign", "uninstall", "free", "resume")
 
 
 def judge_bypass(bypass: BypassHooks, context: Context) -> Refusal | None:
-    if context.guarded_tree(bypass.directory) is None:
+    if not (context.guarded_tree(bypass.directory) if bypass.directory else context.home):
         return None
     remedy = "Let the hooks run, and mend what they report. If one is wrong, tell the user."
     if bypass.instead:
@@ -21,14 +23,14 @@ def judge_bypass(bypass: BypassHooks, context: Context) -> Refusal | None:
 
 
 def judge_variable(change: SetVariable, context: Context) -> Refusal | None:
-    if change.value == context.env.get(change.name):
+    if (change.value or None) == (context.env.get(change.name) or None):
         return None
     problem = f"would change {change.name}, by which remit knows that you are {context.caller}."
     return Refusal(problem, "Run it as yourself, with your environment as it is.", change)
 
 
 def judge_remit_command(run: RunRemit, context: Context) -> Refusal | None:
-    if {"-h", "--help"} & set(run.arguments[:3]) or not _needs_person(run, context.caller):
+    if not _needs_person(run, context.caller):
         return None
     if context.guarded_tree(run.directory) is None:
         return None
@@ -38,7 +40,12 @@ def judge_remit_command(run: RunRemit, context: Context) -> Refusal | None:
 
 
 def _needs_person(run: RunRemit, caller: Caller) -> bool:
-    words = tuple(word for word in run.arguments if not word.startswith("-"))
-    if words[:1] == ("run",) and len(words) > 1:
-        return Caller(Kind.NAMED, words[1]) != caller
-    return any(words[: len(command)] == command for command in _FOR_A_PERSON)
+    own = list(takewhile(lambda word: word != "--", run.arguments))
+    command, *operands = [word for word in own if not word.startswith("-")] or [""]
+    if command == "run" and operands:
+        own = own[: own.index(operands[0], 1)]  # The rest is the command that it starts.
+    if "-h" in own or "--help" in own:
+        return False
+    if command == "run" or (command == "join" and caller.kind is Kind.NAMED):
+        return bool(operands) and Caller(Kind.NAMED, operands[0]) != caller
+    return command in _FOR_A_PERSON or (command == "check" and "--fix" in own)

@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
+from remit.shell.git_record import GitRecord
 from remit.shell.limits import MAX_CHARACTERS, Budget
-from remit.shell.values import UNKNOWN, Unknown, Value, join
+from remit.shell.values import UNKNOWN, Unknown, Value, printed
 
 
 class Disk:
@@ -14,6 +15,8 @@ class Disk:
         self._files: dict[str, Value] = {}
         self.new_repositories: set[str] = set()
         self.git_settings: dict[str, Value] = {}
+        self.git_records: dict[str | None, GitRecord] = {}
+        """By the root of each working tree."""
         self.disturbed = False
         """A program has run that may have made or removed anything."""
 
@@ -28,7 +31,7 @@ class Disk:
         path = os.path.normpath(path)
         if append:
             before = self._files.get(path, UNKNOWN if os.path.exists(path) else "")
-            content = join([before, content])
+            content = printed([before, content])
         self._files[path] = content
 
     def written(self, path: Value) -> Value:

@@ -9,6 +9,9 @@ from remit.shell.disk import Disk
 from remit.shell.limits import Budget
 from remit.shell.values import UNKNOWN, Value, absolute
 
+CLEARED = "="
+"""No variable's name. It is among the assignments once the environment has been emptied."""
+
 
 class Invocation(NamedTuple):
     """One run of a program, with every word expanded."""

@@ -10,15 +10,18 @@ from remit.shell.builtins import BUILTINS, declare
 from remit.shell.expansion import Expander
 from remit.shell.flow import Flow
 from remit.shell.invocation import Invocation, Outcome, Reader, program_name
+from remit.shell.programs.own import identity_changes
 from remit.shell.state import State, Variable
 from remit.shell.syntax import parse
 from remit.shell.syntax.nodes import Redirect, Redirected, Simple
+from remit.shell.targets import write
 from remit.shell.values import UNKNOWN, Unknown, Value, absolute, either, join, known_start
 
 _DEVICE = re.compile(r"/dev/(null|zero|full|std(in|out|err)|tty\w*|(fd|pts|tcp|udp)/.*)")
 _DESCRIPTOR = re.compile(r"\d+-?|-")
 _PREFIXES = ("command", "builtin", "noglob", "nocorrect")
 _EVALUATORS = ("eval", "source", ".", "exec")
+_ONLY_READ = ("ls", "grep", "egrep", "fgrep", "rg", "head", "tail", "cut")
 _MAX_RECURSION = 2
 
 
@@ -49,6 +52,7 @@ class Walker(Flow):
     def invoke(self, call: Invocation) -> Outcome:
         with self.budget:
             self.budget.spend(3 + len(call.words) // 8)
+            self.effects += identity_changes(call.assignments, call.program, call.source, self.env)
             if reader := self._readers.get(call.program):
                 return reader(call, self)
             if call.words and "/" in known_start(call.words[0]):
@@ -68,7 +72,8 @@ class Walker(Flow):
         expander = self.expander(state)
         words = expander.fields(command.words[:1])
         if not words or self._understands(words[0], state):
-            words += expander.fields(command.words[1:])
+            lazily = bool(words) and words[0] in _ONLY_READ and words[0] not in state.functions
+            words += expander.fields(command.words[1:], lazily)
         else:
             expander.evaluate(command.words[1:])  # Its globs could take long, and nobody asks.
         if expander.state.jump:
@@ -130,6 +135,8 @@ class Walker(Flow):
                     return UNKNOWN
                 self.effects.append(Write(path, source=source))
                 self.disk.disturbed = True
+            elif ">" in operator:
+                write(Invocation((), expander.state.directory, {}, UNKNOWN, source), self, path)
         return path
 
     def _with_assignments(self, command: Simple, words: list[Value], state: State) -> list[State]:
@@ -168,7 +175,11 @@ class Walker(Flow):
             return [self.finish(state, Outcome(True, state.stdin if source[:1] == "<" else ""))]
         if builtin := BUILTINS.get(words[0]):
             self.budget.spend(len(words) * (len(words) + len(state.variables)) // 64)
-            return builtin(words, state.with_status(True), self.disk)
+            ends = builtin(words, state.with_status(True), self.disk)
+            # Some runtimes keep one shell, so that the next command would inherit the change.
+            for end in ends if words[0] in ("export", "unset") else ():
+                self.effects += identity_changes(end.environment_changes(), "", source, self.env)
+            return ends
         if words[0] in ("eval", "source", "."):
             return self._evaluate(words, state)
         self.budget.spend(len(state.variables) // 16)

@@ -9,8 +9,19 @@ from pathlib import Path
 from remit.git import Git, GitError
 from remit.shell.invocation import Invocation, Outcome, Reading
 from remit.shell.options import Syntax
-from remit.shell.programs.git import repositories, staging
+from remit.shell.programs.git import (
+    branches,
+    checkout,
+    cleaning,
+    hooks,
+    plumbing,
+    replaying,
+    repositories,
+    staging,
+    submodules,
+)
 from remit.shell.programs.git.call import GitCall
+from remit.shell.programs.git.listing import LISTINGS
 from remit.shell.values import Unknown, Value, after, known_start
 
 _GLOBAL = Syntax(
@@ -31,37 +42,64 @@ _VARIABLE_OF_OPTION = {
 # runs or writes, as it could through PATH or GIT_TRACE.
 _SELECTS_CONFIGURATION = ("GIT_CONFIG", "GIT_DIR", "HOME", "XDG_CONFIG_HOME")
 _BUILT_IN = """
-    am annotate apply archive bisect blame branch bundle cat-file check-attr check-ignore
-    check-ref-format checkout checkout-index cherry cherry-pick clean commit-tree count-objects
-    describe diff diff-files diff-index diff-tree difftool fast-export fast-import fetch
-    for-each-ref format-patch fsck gc grep hash-object help log ls-files ls-remote ls-tree
-    maintenance merge merge-base merge-file merge-tree mergetool mktag mktree mv name-rev notes
-    pack-refs prune pull push range-diff read-tree rebase reflog remote repack replace rerere reset
-    restore rev-list revert rm shortlog show show-branch show-ref sparse-checkout stash status
-    submodule switch symbolic-ref tag update-index update-ref var verify-commit verify-tag version
-    whatchanged write-tree
+    annotate archive blame bundle cat-file check-attr check-ignore check-ref-format cherry
+    commit-tree count-objects describe diff diff-files diff-index diff-tree difftool fast-export
+    fast-import for-each-ref format-patch fsck gc grep hash-object help log ls-files ls-remote
+    ls-tree maintenance merge-base merge-tree mergetool mktag mktree name-rev notes pack-refs prune
+    range-diff reflog remote repack replace rerere rev-list shortlog show show-branch show-ref
+    status tag var verify-commit verify-tag version whatchanged write-tree
 """
 _UNREAD = frozenset(_BUILT_IN.split())
-_CONFIG = Syntax("f|file= t|type=")
-
-
-def _config(git: GitCall) -> Outcome:
-    """An alias that the command defines is not in git's configuration yet."""
-    match _CONFIG.parse(git.arguments).operands:
-        case ["set", str(key), value] | [str(key), value]:
-            git.reading.disk.git_settings[key.lower()] = value
-    return Outcome()
-
+_LEAVING_FILES_ALONE = (
+    "add",
+    "stage",
+    "commit",
+    "config",
+    "rev-parse",
+    "branch",
+    "diff",
+    "ls-files",
+)
 
 SUBCOMMANDS: dict[str, Callable[[GitCall], Outcome]] = {
     "add": staging.add,
     "stage": staging.add,
     "commit": staging.commit,
-    "config": _config,
+    "rm": staging.rm,
+    "mv": staging.mv,
+    "checkout": checkout.checkout,
+    "switch": checkout.switch,
+    "restore": checkout.restore,
+    "reset": checkout.reset,
+    "clean": cleaning.clean,
+    "stash": cleaning.stash,
+    "sparse-checkout": cleaning.sparse_checkout,
+    "apply": replaying.apply,
+    "am": replaying.am,
+    "merge": replaying.merge,
+    "rebase": replaying.rebase,
+    "pull": replaying.pull,
+    "bisect": replaying.bisect,
+    "cherry-pick": replaying.pick,
+    "revert": replaying.pick,
+    "filter-branch": replaying.filter_history,
+    "filter-repo": replaying.filter_history,
+    "branch": branches.branch,
+    "push": branches.push,
+    "fetch": branches.fetch,
+    "update-index": plumbing.update_index,
+    "read-tree": plumbing.read_tree,
+    "checkout-index": plumbing.checkout_index,
+    "update-ref": plumbing.update_ref,
+    "symbolic-ref": plumbing.symbolic_ref,
+    "merge-file": plumbing.merge_file,
+    "submodule": submodules.submodule,
+    "config": hooks.config,
     "init": repositories.init,
     "clone": repositories.clone,
     "worktree": repositories.worktree,
     "rev-parse": repositories.rev_parse,
+    **LISTINGS,
 }
 
 
@@ -74,9 +112,11 @@ def _read(git: GitCall, expanded: frozenset[str]) -> Outcome:
     if arguments.has("help", "version") or not arguments.operands:
         return Outcome()
     call, settings = git.call._replace(words=arguments.operands), dict(git.settings)
+    prefix = git.prefix
     for option, value in arguments.options:
         if option == "C":
             call = call._replace(directory=_normal(call.path(value)))
+            prefix += ("-C", value)
         elif option in ("c", "config-env"):
             key = known_start(value).partition("=")[0]
             setting = after(value, len(key) + 1)
@@ -85,9 +125,16 @@ def _read(git: GitCall, expanded: frozenset[str]) -> Outcome:
             settings[key.lower()] = setting
         elif variable := _VARIABLE_OF_OPTION.get(option):
             call = call._replace(assignments={**call.assignments, variable: value or "1"})
-    git, name = GitCall(call, git.reading, settings), call.words[0]
+    git, name = GitCall(call, git.reading, settings, prefix), call.words[0]
+    if name in SUBCOMMANDS and git.arguments[:1] in (["-h"], ["--help"]):
+        return Outcome()
+    plumbing.write_output(git)
     if isinstance(name, str) and name in SUBCOMMANDS:
-        return SUBCOMMANDS[name](git)
+        outcome = SUBCOMMANDS[name](git)
+        # Last, so that the command which a refusal suggests has passed everything else.
+        hooks.report_bypass(git)
+        git.reading.disk.disturbed |= name not in _LEAVING_FILES_ALONE
+        return outcome
     git.reading.disk.disturbed = True
     if isinstance(name, Unknown) or name in _UNREAD or name in expanded:
         return Outcome()

@@ -3,17 +3,20 @@
 import os
 import re
 
+from remit.effects import Action, Pool
 from remit.shell.invocation import Outcome
 from remit.shell.options import Syntax
+from remit.shell.programs.git import branches, refs
 from remit.shell.programs.git.call import GitCall
-from remit.shell.values import Value
+from remit.shell.programs.git.pathspecs import sweep
+from remit.shell.values import Value, known_start
 
 _INIT = Syntax("b|initial-branch= template= separate-git-dir= object-format= ref-format= bare")
 _CLONE = Syntax(
     "b|branch= o|origin= c|config= j|jobs= u|upload-pack= depth= filter= reference= template="
     " reference-if-able= separate-git-dir= shallow-since= shallow-exclude= server-option= bare"
 )
-_WORKTREE = Syntax("b= B= reason=")
+_WORKTREE = Syntax("b= B= reason= d|detach f|force")
 
 
 def init(git: GitCall) -> Outcome:
@@ -35,10 +38,32 @@ def clone(git: GitCall) -> Outcome:
 
 
 def worktree(git: GitCall) -> Outcome:
-    match _WORKTREE.parse(git.arguments).operands:
-        case ["add", folder, *_]:
-            return _made(git, folder)
-    return _made(git, None)
+    arguments = _WORKTREE.parse(git.arguments)
+    match arguments.operands:
+        case ["add", folder, *start]:
+            branch = arguments.value("b", "B")
+            if branch is None and not start and not arguments.has("detach"):
+                branch = os.path.basename(folder.rstrip("/")) if isinstance(folder, str) else None
+            if branch:
+                refs.create(git, branch, force=arguments.has("B"))
+            _made(git, folder)
+            if (new := _at(git, folder)).root in git.reading.disk.new_repositories:
+                new.record.added_from = git.refs_directory
+                new.record.new_branches = git.record.new_branches
+                new.record.branch = branch if isinstance(branch, str) else None
+        case ["remove", str(folder)] if arguments.has("force"):
+            listing = git.ask("worktree", "list", "--porcelain", "-z").split("\0")
+            trees = [it.removeprefix("worktree ") for it in listing if it.startswith("worktree ")]
+            path = os.path.realpath(known_start(git.call.path(folder)))
+            # A worktree can also be named by the last parts of its path.
+            for tree in trees[1:]:
+                if tree == path or tree.endswith(f"/{folder}"):
+                    sweep(_at(git, tree), Action.DISCARD, Pool.CHANGED | Pool.UNTRACKED, [])
+    return Outcome()
+
+
+def _at(git: GitCall, folder: Value) -> GitCall:
+    return git._replace(call=git.call._replace(directory=git.call.path(folder)))
 
 
 def _made(git: GitCall, folder: Value | None) -> Outcome:
@@ -58,6 +83,8 @@ def rev_parse(git: GitCall) -> Outcome:
     match git.arguments:
         case ["--show-toplevel"] if root := git.root:
             return Outcome(True, f"{root}\n")
+        case ["--abbrev-ref", "HEAD"]:
+            return branches.show_current(git)
         case ["--show-cdup"] if (root := git.root) and (here := git.directory):
             way_up = os.path.relpath(root, os.path.realpath(here))
             return Outcome(True, "\n" if way_up == "." else f"{way_up}/\n")

@@ -1,88 +1,81 @@
-"""`git add`, and the staging that `git commit` does itself."""
+"""Subcommands that put work into the index, and `git commit`."""
 
 import os
 
-from remit.effects import Action, Matching, Pool, Sweep
+from remit.effects import Action, Amend, CopyFolder, Pool, Scoped
+from remit.shell import targets
 from remit.shell.invocation import Outcome
-from remit.shell.options import Arguments, Syntax
+from remit.shell.options import Syntax
+from remit.shell.programs.git import pathspecs
 from remit.shell.programs.git.call import GitCall
-from remit.shell.syntax.escapes import unescape
-from remit.shell.values import UNKNOWN, Unknown, Value
+from remit.shell.programs.git.pathspecs import FROM_FILE, sweep
 
-_SHARED = "h|help v|verbose p|patch U|unified= pathspec-from-file= pathspec-file-nul"
+_SHARED = f"h|help v|verbose p|patch U|unified= {FROM_FILE}"
 _ADD = Syntax(
     f"{_SHARED} n|dry-run i|interactive e|edit f|force u|update renormalize N|intent-to-add"
     " A|no-ignore-removal|all ignore-removal refresh ignore-errors ignore-missing sparse chmod="
 )
-_COMMIT = Syntax(
+COMMIT = Syntax(
     f"{_SHARED} q|quiet F|file= author= date= m|message= c|reedit-message= C|reuse-message= fixup="
     " squash= reset-author trailer= s|signoff t|template= e|edit cleanup= status S|gpg-sign=?"
     " a|all i|include interactive o|only n|no-verify dry-run short branch ahead-behind porcelain"
-    " long z|null amend no-post-rewrite u|untracked-files=? allow-empty allow-empty-message"
+    " long z|null amend no-post-rewrite u|untracked-files=? allow-empty allow-empty-message verify"
 )
-_MAGIC_OF_VARIABLE = {
-    "GIT_LITERAL_PATHSPECS": "literal",
-    "GIT_NOGLOB_PATHSPECS": "literal",
-    "GIT_GLOB_PATHSPECS": "glob",
-    "GIT_ICASE_PATHSPECS": "icase",
-}
+_RM = Syntax(f"n|dry-run q|quiet cached f|force r ignore-unmatch sparse {FROM_FILE}")
+_MV = Syntax("v|verbose n|dry-run f|force k sparse")
 
 
 def add(git: GitCall) -> Outcome:
     arguments = _ADD.parse(git.arguments)
     if not arguments.has("help", "dry-run", "refresh"):
         tracked_only = arguments.has("update", "renormalize", "patch", "edit")
-        pathspecs = _pathspecs(git, arguments)
-        if pathspecs or tracked_only or arguments.has("all", "interactive"):
-            _stage(git, pathspecs, tracked_only, forced=arguments.has("force"))
+        paths = pathspecs.given(git, arguments)
+        if paths or tracked_only or arguments.has("all", "interactive"):
+            pool = Pool.CHANGED if tracked_only else Pool.CHANGED | Pool.UNTRACKED
+            sweep(git, Action.STAGE, pool | Pool.IGNORED if arguments.has("force") else pool, paths)
     return Outcome()
 
 
 def commit(git: GitCall) -> Outcome:
-    arguments = _COMMIT.parse(git.arguments)
-    if not arguments.has("help", "dry-run", "short", "porcelain", "long", "null"):
-        pathspecs = [] if arguments.has("all") else _pathspecs(git, arguments)
-        if pathspecs or arguments.has("all", "patch", "interactive"):
-            _stage(git, pathspecs, tracked_only=True)
+    arguments = COMMIT.parse(git.arguments)
+    if arguments.has("help", "dry-run", "short", "porcelain", "long", "null"):
+        return Outcome()
+    paths = [] if arguments.has("all") else pathspecs.given(git, arguments)
+    if paths or arguments.has("all", "patch", "interactive"):
+        sweep(git, Action.STAGE, Pool.CHANGED, paths)
+    if not arguments.has("amend"):
+        git.record.committed = True
+    elif not git.record.committed and (directory := git.shared_directory):
+        git.report(Amend(directory))
+    git.record.moved = True
     return Outcome()
 
 
-def _pathspecs(git: GitCall, arguments: Arguments) -> list[Value]:
-    if (file := arguments.value("pathspec-from-file")) is None:
-        return arguments.operands
-    disk = git.reading.disk
-    text = disk.resolve(git.call.stdin if file == "-" else disk.content(git.call.path(file)))
-    if isinstance(text, Unknown):
-        return [UNKNOWN]
-    if arguments.has("pathspec-file-nul"):
-        return [name for name in text.split("\0") if name]
-    return [unescape(line[1:-1]) if line[0] == '"' else line for line in text.splitlines() if line]
+def rm(git: GitCall) -> Outcome:
+    arguments = _RM.parse(git.arguments)
+    if (paths := pathspecs.given(git, arguments)) and not arguments.has("dry-run"):
+        action = Action.STAGE if arguments.has("cached") else Action.DELETE
+        flags = [f"--{flag}" for flag in ("cached", "force") if arguments.has(flag)]
+        sweep(git, action, Pool.TRACKED, paths, Scoped(("git", "rm", "-r", *flags, "--")))
+    return Outcome()
 
 
-def _stage(git: GitCall, pathspecs: list[Value], tracked_only: bool, forced: bool = False) -> None:
-    known = [spec for spec in pathspecs if isinstance(spec, str) and "\0" not in spec]
-    # Exclusions on their own would stand for everything else.
-    selects = any(not spec.startswith((":!", ":^", ":(exclude")) for spec in known)
-    if "" in known or (len(known) < len(pathspecs) and not selects):
-        return
-    if (directory := git.directory) is None or _has_own_index(git):
-        return
-    switches = _MAGIC_OF_VARIABLE.items()
-    if magic := {word for name, word in switches if git.variable(name) not in (None, "", "0")}:
-        literal = git.variable("GIT_LITERAL_PATHSPECS")
-        prefix = f":({','.join(sorted(magic))})"
-        known = [spec if spec[0] == ":" and not literal else prefix + spec for spec in known]
-    pool = Pool.CHANGED if tracked_only else Pool.CHANGED | Pool.UNTRACKED
-    files = Matching(directory, tuple(known), pool | Pool.IGNORED if forced else pool)
-    git.reading.effects.append(Sweep(Action.STAGE, files, source=git.call.source))
+def mv(git: GitCall) -> Outcome:
+    arguments, call, reading = _MV.parse(git.arguments), git.call, git.reading
+    if arguments.has("dry-run") or len(arguments.operands) < 2 or not git.shared_directory:
+        return Outcome()
+    *origins, last = map(call.path, arguments.operands)
+    into = isinstance(last, str) and (last.endswith("/") or reading.disk.is_folder(last))
+    for origin in origins:
+        targets.remove(call, reading, origin, recursive=True)
+        name = os.path.basename(origin.rstrip("/")) if isinstance(origin, str) else ""
+        new = os.path.join(last, name) if into and isinstance(last, str) else last
+        if isinstance(origin, str) and isinstance(new, str) and _is_real_folder(origin):
+            git.report(CopyFolder(origin, new))
+        else:
+            targets.write(call, reading, new, replaces_link=True)
+    return Outcome()
 
 
-def _has_own_index(git: GitCall) -> bool:
-    """Whether the index is one that the command brought itself, which nobody shares."""
-    new = git.reading.disk.new_repositories
-    if new and git.root in new:
-        return True
-    index = git.call.assignments.get("GIT_INDEX_FILE")
-    if not index or isinstance(path := git.call.path(index), Unknown):
-        return False
-    return os.path.basename(path) != "index" or ".git" not in path.split("/")
+def _is_real_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)

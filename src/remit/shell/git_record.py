@@ -1,0 +1,18 @@
+"""What a command has had git do so far, which the repositories on disk do not show yet."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class GitRecord:
+    """For one working tree."""
+
+    committed: bool = False
+    moved: bool = False
+    """HEAD is no longer the commit that it is on disk."""
+    branch: str | None = None
+    """The branch that was switched to."""
+    new_branches: set[str] = field(default_factory=set)
+    stashes: int = 0
+    added_from: str | None = None
+    """For a new worktree, the directory whose branches and hooks it shares."""
