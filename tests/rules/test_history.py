@@ -93,6 +93,12 @@ REFUSED = """
     git apply ../orders.patch
     git apply --check --apply <../orders.patch
     git apply -p3 --directory=src/orders ../billing.patch
+    git diff | git apply -R
+    git show other >../p; git apply ../p
+    git stash -- src/billing/fees.py; git stash drop 1
+    git fetch && git checkout fetched
+    git diff --name-only | xargs git restore --
+    git checkout $(git ls-files -m)
     git am ../orders.patch
     git revert HEAD
     git cherry-pick -x other
@@ -162,6 +168,10 @@ ALLOWED = """
     git apply ../billing.patch
     git apply --check ../orders.patch
     git apply --exclude='src/orders/*' ../orders.patch
+    git diff src/billing | git apply -R
+    git show fees | git apply
+    git checkout src/billing/misspelt.py
+    git checkout $(git ls-files -m src/billing)
     git cherry-pick fees
     git cherry-pick --abort; git merge --abort; git rebase --abort; git bisect reset
     git commit -m fee src/billing && git commit --amend -m fees && git revert HEAD
@@ -247,6 +257,11 @@ def test_a_session_may_amend_its_own_commit_and_delete_the_branch_that_it_made(s
     shop.git("branch", "idea")
     assert refusal_of(billing, "git branch -D idea") is None
     assert "idea, which is not yours" in refusal_of(orders, "git branch -D idea")
+
+
+def test_a_stash_of_own_files_comes_back_while_a_peer_has_staged_work(shop):
+    with_unfinished_work(shop).git("stash", "--", "src/billing/api.py")
+    assert refusal_of(shop.session("billing"), "git stash pop") is None
 
 
 def test_giving_up_a_merge_drops_only_what_the_merge_brought(shop):

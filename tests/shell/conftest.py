@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from remit.effects import Action, Matching, Pool, Sweep, Write
+from remit.effects import Action, Matching, Pool, RunRemit, Sweep, Write
 from remit.shell import read_command
 from tests.scratch import Scratch, clean_environment
 
@@ -36,4 +36,8 @@ def read(tree):
                 return " ".join([f"{place}:", *["-u"] * tracked_only, *["-f"] * forced, *pathspecs])
         return repr(effect)
 
-    return lambda text: sorted(map(short, read_command(text, str(tree.root), tree.env)))
+    def in_short(text):
+        effects = read_command(text, str(tree.root), tree.env)
+        return sorted(short(effect) for effect in effects if not isinstance(effect, RunRemit))
+
+    return in_short

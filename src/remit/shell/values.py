@@ -17,6 +17,8 @@ class Unknown(NamedTuple):
     """Set when it is exactly this file's content, which is read only if it matters."""
     listings: tuple[Listing, ...] = ()
     """Set when it is any or all of the lines of these."""
+    patched: tuple[Listing, ...] = ()
+    """Set when it is a patch of the files in these."""
 
 
 Value = str | Unknown

@@ -100,6 +100,7 @@ SUBCOMMANDS: dict[str, Callable[[GitCall], Outcome]] = {
     "worktree": repositories.worktree,
     "rev-parse": repositories.rev_parse,
     **LISTINGS,
+    **dict.fromkeys(["diff", "show"], replaying.print_patch),
 }
 
 

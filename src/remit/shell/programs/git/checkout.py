@@ -107,8 +107,10 @@ def _is_revision(git: GitCall, word: Value) -> bool:
     path = git.call.path(word)
     if word.startswith((":", ".", "/")) or set(word) & set("*?[") or os.path.lexists(str(path)):
         return False
-    # A branch may be fetched before this runs, and a deleted file is still in the index or HEAD.
-    return not git.ask("ls-files", "--with-tree=HEAD", "--", word)
+    if git.ask("ls-files", "--with-tree=HEAD", "--", word):
+        return False  # A deleted file.
+    # An earlier program may have fetched the branch.
+    return git.reading.disk.disturbed or refs.on_a_remote(git, word) is not None
 
 
 def _folder_of(git: GitCall, start: str) -> str:

@@ -110,7 +110,16 @@ def _push(git: GitCall, arguments: Arguments, paths: list[Value]) -> None:
     if arguments.has("include-untracked", "all"):
         pool |= Pool.UNTRACKED
     sweep(git, Action.STASH, pool | Pool.IGNORED if arguments.has("all") else pool, paths)
-    git.record.stashes += 1
+    git.record.stashes += not _finds_nothing(git, pool, paths)
+
+
+def _finds_nothing(git: GitCall, pool: Pool, paths: list[Value]) -> bool:
+    """With nothing to save git makes no entry, so a later `pop` would take an older one."""
+    if git.reading.disk.disturbed or (known := all_known(paths)) is None:
+        return False
+    untracked = f"--untracked-files={'all' if Pool.UNTRACKED in pool else 'no'}"
+    has_older = git.commit("refs/stash") is not None
+    return has_older and not git.ask("status", "--porcelain", untracked, "--", *known)
 
 
 def _use(git: GitCall, verb: Value, entry: Value) -> None:
@@ -129,7 +138,11 @@ def _use(git: GitCall, verb: Value, entry: Value) -> None:
 
 def _files_of(git: GitCall, entry: str) -> list[str]:
     """An entry's first parent is the commit that it was made on, and its third has new files."""
-    return git.files_changed(f"{entry}^", entry) + git.files_changed(f"{entry}^3")
+    # Even an entry of a few paths records all that was staged, and may be staged still.
+    options = ["--cached", "--name-only", "-z", "--no-renames", "--no-relative"]
+    differing = set(git.ask("diff", *options, entry, "--").split("\0"))
+    tracked = [path for path in git.files_changed(f"{entry}^", entry) if path in differing]
+    return tracked + git.files_changed(f"{entry}^3")
 
 
 def sparse_checkout(git: GitCall) -> Outcome:

@@ -73,7 +73,7 @@ def read_tree(git: GitCall) -> Outcome:
 
 def checkout_index(git: GitCall) -> Outcome:
     arguments = _CHECKOUT_INDEX.parse(git.arguments)
-    paths = ["."] if arguments.has("all") else arguments.operands
+    paths: list[Value] = ["."] if arguments.has("all") else arguments.operands
     if arguments.has("stdin"):
         paths = names_in(git.content("-"), arguments.has("z"))
     if prefix := arguments.value("prefix"):

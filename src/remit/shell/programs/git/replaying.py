@@ -9,8 +9,9 @@ from remit.shell.options import Arguments, Syntax
 from remit.shell.patches import paths_in_diff
 from remit.shell.programs.git import refs
 from remit.shell.programs.git.call import GitCall
+from remit.shell.programs.git.listing import LISTINGS
 from remit.shell.programs.git.pathspecs import RESTORE_BOTH, sweep
-from remit.shell.values import Unknown, Value, known_start
+from remit.shell.values import Unknown, Value, known_start, listings_of
 
 _STEPS = "continue abort skip quit"
 _PATCHES = "p= C= directory= include= exclude= whitespace= 3|3way reject"
@@ -30,11 +31,27 @@ PULL = Syntax(f"{_COMMITS} r|rebase=? autostash dry-run depth= j|jobs=? verify-s
 _BISECT_MOVES = ("good", "bad", "old", "new", "skip", "next", "run", "replay")
 
 
+def print_patch(git: GitCall) -> Outcome:
+    """`diff` and `show`, whose output may go on to `git apply`."""
+    read = LISTINGS[git.call.program]
+    if listings_of((outcome := read(git)).output):
+        return outcome
+    words = [git.call.program, "--name-only", *git.arguments]
+    names = read(git._replace(call=git.call._replace(words=words))).output
+    return Outcome(None, Unknown(patched=listings_of(names)))
+
+
 def apply(git: GitCall) -> Outcome:
     arguments = _APPLY.parse(git.arguments)
     if arguments.has("apply") or not arguments.has("stat", "numstat", "summary", "check"):
         action = Action.STAGE if arguments.has("cached") else Action.EDIT
         git.sweep_listed(action, _patched(git, arguments, git.directory))
+        if not arguments.has("include", "exclude", "directory") and (root := git.root):
+            patches = map(git.content, arguments.operands or ["-"])
+            listings = [it for text in patches if isinstance(text, Unknown) for it in text.patched]
+            if here := tuple(it for it in listings if it.folder == root):
+                at_root = git._replace(call=git.call._replace(directory=root))
+                sweep(at_root, action, Pool.TRACKED, [Unknown(listings=here)])
     return Outcome()
 
 
