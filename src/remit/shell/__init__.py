@@ -10,7 +10,7 @@ from remit.effects import Effect, Unreadable
 from remit.program_table import Program
 from remit.shell.invocation import Invocation
 from remit.shell.limits import LimitError
-from remit.shell.programs import READERS
+from remit.shell.programs import readers_with
 from remit.shell.values import UNKNOWN
 from remit.shell.walker import Walker
 
@@ -23,7 +23,7 @@ def read_command(
     wrappers: Sequence[str] = (),
 ) -> list[Effect]:
     """What `text` may do if a shell runs it in `directory`: each effect once, in order."""
-    walker = Walker(env, READERS)
+    walker = Walker(env, readers_with(programs or {}, wrappers))
     # A shell drops NULs, and no path can hold half of a surrogate pair.
     text = text.replace("\0", "").encode(errors="replace").decode()
     try:

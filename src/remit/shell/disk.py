@@ -1,11 +1,15 @@
 """The file system as a command will find it: what is there now, and what it has made so far."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
+from remit.effects import Effect, Remove, Write
 from remit.shell.git_record import GitRecord
 from remit.shell.limits import MAX_CHARACTERS, Budget
 from remit.shell.values import UNKNOWN, Unknown, Value, printed
+
+_MOST_HOPS = 40
 
 
 class Disk:
@@ -13,6 +17,8 @@ class Disk:
         self._budget = budget
         self._folders: set[str] = set()
         self._files: dict[str, Value] = {}
+        self._links: dict[str, str] = {}
+        self._removed: set[str] = set()
         self.new_repositories: set[str] = set()
         self.git_settings: dict[str, Value] = {}
         self.git_records: dict[str | None, GitRecord] = {}
@@ -26,6 +32,63 @@ class Disk:
             self._budget.handle(path)
             self._folders.add(path)
             path = os.path.dirname(path)
+
+    def remove(self, path: str) -> None:
+        path = os.path.normpath(self.locate(path, follow=False))
+        self._removed.add(path)
+        self._links.pop(path, None)
+        self._files.pop(path, None)
+        if path in self._folders:
+            self._budget.spend((len(self._folders) + len(self._files)) // 16)
+            inside = f"{path}/"
+            self._folders = {it for it in self._folders if not f"{it}/".startswith(inside)}
+            self._files = {it: was for it, was in self._files.items() if not it.startswith(inside)}
+
+    def link(self, path: str, pointee: str) -> None:
+        self._links[os.path.normpath(self.locate(path, follow=False))] = pointee
+
+    def is_link(self, path: str) -> bool:
+        return path in self._links or (os.path.islink(path) and path not in self._removed)
+
+    def locate(self, path: str, follow: bool = True) -> str:
+        """`path` without the links that the command has made, which the rules cannot see."""
+        for _ in range(_MOST_HOPS if self._links else 0):
+            parts = path.split("/")
+            self._budget.spend(len(parts) // 8)
+            for end in range(2, len(parts) + follow):
+                if pointee := self._links.get(link := os.path.normpath("/".join(parts[:end]))):
+                    path = "/".join([os.path.join(os.path.dirname(link), pointee), *parts[end:]])
+                    break
+            else:
+                break
+        return path
+
+    def settled(self, effect: Effect) -> Effect:
+        """`effect` on the path that it will reach, given the links made and removed so far."""
+        if not isinstance(effect, Write | Remove) or not (self._links or self._removed):
+            return effect
+        follow = isinstance(effect, Write) and not effect.replaces_link
+        path = self.locate(effect.path, follow)
+        for gone in self._removed_around(path):
+            if os.path.islink(gone):
+                return Write(gone, replaces_link=True, source=effect.source)
+        return replace(effect, path=path)
+
+    def _removed_around(self, path: str) -> list[str]:
+        inner = Path(os.path.normpath(path))
+        return [it for it in map(str, (inner, *inner.parents)) if it in self._removed]
+
+    def exists(self, path: str) -> bool | None:
+        if os.path.normpath(path) in self._files or self.is_folder(path):
+            return True
+        if os.path.lexists(self.locate(path)):
+            return None if self._removed and self._removed_around(path) else True
+        return None if self.disturbed else False
+
+    def written_beneath(self, folder: str) -> list[str]:
+        inside = f"{os.path.normpath(folder)}/"
+        self._budget.spend(len(self._files) // 16)
+        return [path.removeprefix(inside) for path in self._files if path.startswith(inside)]
 
     def write(self, path: str, content: Value, append: bool = False) -> None:
         path = os.path.normpath(path)
@@ -61,13 +124,16 @@ class Disk:
         return text
 
     def is_folder(self, path: str) -> bool | None:
-        if os.path.normpath(path) in self._folders or os.path.isdir(path):
+        path = self.locate(path)
+        if os.path.normpath(path) in self._folders:
             return True
+        if os.path.isdir(path):
+            return None if self._removed and self._removed_around(path) else True
         return None if self.disturbed else False
 
     def names(self, folder: str) -> list[str]:
         try:
-            names = os.listdir(folder)
+            names = os.listdir(self.locate(folder))
         except (OSError, ValueError):
             names = []
         self._budget.spend(1 + (len(names) + len(self._files)) // 4)

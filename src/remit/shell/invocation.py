@@ -22,6 +22,8 @@ class Invocation(NamedTuple):
     """How its environment differs from the whole command's. None means unset."""
     stdin: Value
     source: str
+    launcher: Sequence[Value] = ()
+    """The words that found the program, such as `uv run`, for a suggestion to repeat."""
 
     @property
     def program(self) -> str:

@@ -76,7 +76,7 @@ def rewrite(
     elif not target:
         effects = []
     elif reading.disk.is_folder(path):
-        effects = [Sweep(action, Beneath(path, ignored, accepts))]
+        effects = [Sweep(action, Beneath(reading.disk.locate(path), ignored, accepts))]
     else:
         effects = [Write(path, by_hand, replaces_link)]
     _emit(call, reading, effects, instead)
@@ -134,7 +134,8 @@ def _by_name(instead: Scoped | None) -> Scoped | None:
 
 def _emit(call: Invocation, reading: Reading, new: list[Effect], instead: Scoped | None) -> None:
     reading.budget.spend(len(new))
-    reading.effects += [replace(effect, source=call.source, instead=instead) for effect in new]
+    settled = map(reading.disk.settled, new)
+    reading.effects += [replace(it, source=call.source, instead=instead) for it in settled]
     reading.disk.disturbed = True
 
 

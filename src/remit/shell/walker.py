@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from remit.effects import Effect, Write
@@ -15,7 +16,16 @@ from remit.shell.state import State, Variable
 from remit.shell.syntax import parse
 from remit.shell.syntax.nodes import Redirect, Redirected, Simple
 from remit.shell.targets import write
-from remit.shell.values import UNKNOWN, Unknown, Value, absolute, either, join, known_start
+from remit.shell.values import (
+    UNKNOWN,
+    Unknown,
+    Value,
+    absolute,
+    each_line,
+    either,
+    join,
+    known_start,
+)
 
 _DEVICE = re.compile(r"/dev/(null|zero|full|std(in|out|err)|tty\w*|(fd|pts|tcp|udp)/.*)")
 _DESCRIPTOR = re.compile(r"\d+-?|-")
@@ -47,7 +57,7 @@ class Walker(Flow):
             options=frozenset(options),
             stdin=call.stdin,
         )
-        return self.capture(parse(_complete_commands(text), self.budget), state)
+        return self.capture(parse(_complete_commands(text), self.budget), _with_rest(text, state))
 
     def invoke(self, call: Invocation) -> Outcome:
         with self.budget:
@@ -102,23 +112,32 @@ class Walker(Flow):
         expander = self.expander(state)
         stdin: Value | None = None
         stdout: tuple[Value, bool] | None = None
+        opened: range = range(0)
         for descriptor, operator, word in redirects:
             if operator.startswith("<<"):
                 text = join([expander.value(word), "\n" * (operator == "<<<")])
                 stdin = text if descriptor in ("", "0") else stdin
                 continue
+            start = len(self.effects)
             path = self._open(operator, expander.fields([word]), expander, source)
             if operator.startswith("<") and descriptor in ("", "0"):
                 stdin = self.disk.content(path)
             elif not operator.startswith("<") and descriptor in ("", "1"):
                 stdout = path, operator.endswith(">>")
+                opened = range(start, len(self.effects))
         inside = expander.state._replace(
             stdin=state.stdin if stdin is None else stdin, output="" if stdout else state.output
         )
         ends = body(inside)
         if stdout:
+            content = either(end.output or "" for end in ends)
+            # Text that the command spells out is the agent's own, unlike a generator's output.
+            if known_start(content) and (isinstance(content, str) or content == stdin):
+                for index in opened:
+                    if isinstance(effect := self.effects[index], Write):
+                        self.effects[index] = replace(effect, by_hand=True)
             if isinstance(stdout[0], str):
-                self.disk.write(stdout[0], either(end.output or "" for end in ends), stdout[1])
+                self.disk.write(stdout[0], content, stdout[1])
             ends = [end._replace(output=state.output) for end in ends]
         return ends if stdin is None else [end._replace(stdin=state.stdin) for end in ends]
 
@@ -133,7 +152,7 @@ class Walker(Flow):
             if ">" in operator and isinstance(path, str):
                 if _DEVICE.fullmatch(os.path.normpath(path)):
                     return UNKNOWN
-                self.effects.append(Write(path, source=source))
+                self.effects.append(self.disk.settled(Write(path, source=source)))
                 self.disk.disturbed = True
             elif ">" in operator:
                 write(Invocation((), expander.state.directory, {}, UNKNOWN, source), self, path)
@@ -198,7 +217,7 @@ class Walker(Flow):
         else:
             text = self.disk.written(absolute(state.directory, words[1])) if words[1:] else ""
         with self.budget:
-            ends = self.run(parse(_complete_commands(text), self.budget), [state])
+            ends = self.run(parse(_complete_commands(text), self.budget), [_with_rest(text, state)])
         if isinstance(text, Unknown):
             self.disk.disturbed = True
             return [self.finish(end._replace(sourced=True), Outcome()) for end in ends]
@@ -227,4 +246,13 @@ def _returned(state: State) -> State:
 
 def _complete_commands(script: Value) -> str:
     """A script's text. Of one that is only partly known, the rest stands as an unknown word."""
-    return script if isinstance(script, str) else script.prefix and script.prefix + "${RANDOM}"
+    return script if isinstance(script, str) else script.prefix and script.prefix + "${_rest}"
+
+
+def _with_rest(script: Value, state: State) -> State:
+    """That word may be a listed name, as in `eval "rm $name"`."""
+    if isinstance(script, str):
+        return state
+    head = script.prefix.rpartition("\n")[2]
+    rest = each_line(script, lambda line: [line.removeprefix(head).rstrip("'\"")])
+    return state.set("_rest", [rest])

@@ -13,22 +13,21 @@ from remit.shell.programs.git.github import read_gh
 from remit.shell.programs.hook_runners import HOOK_RUNNERS
 from remit.shell.programs.inline_node import NODE
 from remit.shell.programs.launchers import LAUNCHERS
-from remit.shell.programs.listings import with_listings
+from remit.shell.programs.listings import LISTINGS
 from remit.shell.programs.own import read_remit
 from remit.shell.programs.table import TABLE, read_program
 from remit.shell.programs.utilities import UTILITIES
 from remit.shell.programs.wrappers import WRAPPERS, named_wrapper
 
-_FOLLOWERS: dict[str, Reader] = with_listings(
-    {
-        **WRAPPERS,
-        **LAUNCHERS,
-        **UTILITIES,
-        "git": read_git,
-        "gh": read_gh,
-        "remit": read_remit,
-    }
-)
+_FOLLOWERS: dict[str, Reader] = {
+    **WRAPPERS,
+    **LAUNCHERS,
+    **UTILITIES,
+    **LISTINGS,
+    "git": read_git,
+    "gh": read_gh,
+    "remit": read_remit,
+}
 _WRITERS = TABLE | COPYING | EDITORS | ARCHIVES | HOOK_RUNNERS | NODE
 
 
@@ -48,10 +47,13 @@ def _with_writers(
     return {**readers, **writers, **both}
 
 
+READERS = _with_writers(_FOLLOWERS, _WRITERS)
+
+
 def readers_with(programs: Mapping[str, Program], wrappers: Sequence[str]) -> dict[str, Reader]:
     """The built-in readers and the user's, whose entries replace those of the same name."""
     own = {program_name(name): partial(read_program, entry) for name, entry in programs.items()}
-    readers = _with_writers(_FOLLOWERS, {**_WRITERS, **own})
+    readers = _with_writers(_FOLLOWERS, {**_WRITERS, **own}) if own else dict(READERS)
     for text in filter(str.strip, wrappers):
         name = program_name(text.split()[0])
         readers[name] = named_wrapper(text, readers.get(name))

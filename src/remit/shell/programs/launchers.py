@@ -8,6 +8,7 @@ from remit.shell.builtins import SHELL_OPTIONS
 from remit.shell.invocation import CLEARED, Invocation, Outcome, Reader, Reading
 from remit.shell.listing import with_words
 from remit.shell.options import Arguments, Syntax
+from remit.shell.programs.changes import Changes
 from remit.shell.programs.listings.running import run_filled, with_parts
 from remit.shell.programs.wrappers import with_leading_assignments
 from remit.shell.syntax.escapes import unescape
@@ -26,6 +27,7 @@ _PARALLEL = Syntax(
     in_order=True,
     abbreviated=False,
 )
+_PYTHON_CODE = re.compile(r"-[bBdEIOPqsSuv]*c(.*)", re.DOTALL)
 _PYTHON_MODULE = re.compile(r"-[bBdEIOPqsSuv]*m(.*)")
 
 
@@ -131,14 +133,26 @@ def _parallel(call: Invocation, reading: Reading) -> Outcome:
 
 
 def _python(call: Invocation, reading: Reading) -> Outcome:
-    words = iter(call.arguments)
-    for word in map(known_start, words):
+    arguments = iter(call.arguments)
+    text, argv = call.stdin, list[Value]()
+    for argument in arguments:
+        word = known_start(argument)
         if module := _PYTHON_MODULE.fullmatch(word):
-            return reading.invoke(call._replace(words=[module[1] or next(words, ""), *words]))
+            words = [module[1] or next(arguments, ""), *arguments]
+            launcher = [*call.launcher, call.words[0], "-m"]
+            return reading.invoke(call._replace(words=words, launcher=launcher))
         if word in ("-W", "-X"):
-            next(words, "")
-        elif not word.startswith("-") or word in ("-", "-c"):
-            break
+            next(arguments, "")
+        elif code := _PYTHON_CODE.fullmatch(word):
+            text, argv = code[1] or next(arguments, ""), ["-c", *arguments]
+        elif word == "-" or not word.startswith("-"):
+            argv = [argument, *arguments]
+            if word not in ("-", "/dev/stdin"):
+                text = reading.disk.written(call.path(argument))
+    if isinstance(text, str):
+        from remit.shell.programs.inline_python import read_python
+
+        read_python(text, argv, Changes(call, reading))
     return reading.invoke(call._replace(words=()))
 
 

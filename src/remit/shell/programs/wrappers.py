@@ -1,5 +1,6 @@
 """Programs that run the rest of their arguments as a command."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -24,6 +25,10 @@ class Wrapper:
     """`NAME=value` may come before the command."""
     joins: bool = False
     """The command's words are joined, and given to a shell."""
+    finds: bool = False
+    """It is how the program is found, which may be named with a version: `prettier@3`."""
+    tools: tuple[str, ...] = ()
+    """Programs that it runs as if they were its subcommands."""
 
     def __call__(self, call: Invocation, reading: Reading) -> Outcome:
         arguments = self.syntax.parse(call.arguments)
@@ -31,6 +36,12 @@ class Wrapper:
             return Outcome()
         if (folder := arguments.value(*self.chdir)) is not None:
             call = call._replace(directory=call.path(folder))
+        words = arguments.operands
+        if self.finds or self.subcommands is not None:
+            used = call.words[: len(call.words) - len(words)]
+            call = call._replace(launcher=() if folder else [*call.launcher, *used])
+        if words and words[0] in self.tools:
+            return reading.invoke(call._replace(words=words))
         if self.subcommands is not None:
             inner = self.subcommands.get(known_start(next(iter(arguments.operands), "")))
             if inner:
@@ -45,7 +56,10 @@ class Wrapper:
             return reading.script(text, call, ["sh"])
         if self.joins:
             return reading.script(join(arguments.operands, " "), call, ["sh"])
-        call = call._replace(words=arguments.operands)
+        words = arguments.operands
+        if self.finds and words and isinstance(words[0], str):
+            words = [re.sub(r"(?<=\w)(@|==).*", "", words[0]), *words[1:]]
+        call = call._replace(words=words, launcher=call.launcher if self.finds else ())
         return reading.invoke(with_leading_assignments(call) if self.assigns else call)
 
 
@@ -60,6 +74,24 @@ def with_leading_assignments(call: Invocation) -> Invocation:
     return call._replace(words=())
 
 
+def named_wrapper(text: str, otherwise: Reader | None) -> Reader:
+    """A user's own wrapper, like `doppler run --`. Its options may come among those words."""
+    _, *fixed = text.split()
+    subcommands = [word for word in fixed if word != "--"]
+
+    def read(call: Invocation, reading: Reading) -> Outcome:
+        rest = iter(call.arguments)
+        if all(word in rest for word in subcommands):
+            words = list(rest)
+            if "--" in fixed and "--" in words:
+                words = words[words.index("--") :]
+            inner = call._replace(words=_options().parse(words).operands)
+            return reading.invoke(with_leading_assignments(inner))
+        return otherwise(call, reading) if otherwise else reading.invoke(call._replace(words=()))
+
+    return read
+
+
 def _options(spec: str = "") -> Syntax:
     return Syntax(spec, in_order=True)
 
@@ -69,6 +101,8 @@ def _exact(spec: str = "") -> Syntax:
 
 
 _PLAIN = Wrapper(_options())
+_FINDER = Wrapper(_options(), finds=True)
+_NODE_TOOLS = ("prettier", "eslint", "biome", "oxlint", "stylelint", "markdownlint", "rimraf")
 _UV = _exact(
     "directory= project= p|python= w|with= with-editable= with-requirements= extra= no-extra="
     " group= no-group= only-group= package= env-file= from= index= default-index= i|index-url="
@@ -76,12 +110,12 @@ _UV = _exact(
     " P|upgrade-package= reinstall-package= refresh-package= resolution= prerelease= link-mode="
     " exclude-newer= python-platform="
 )
-_UV_RUN = Wrapper(_UV, chdir=("directory",))
+_UV_RUN = Wrapper(_UV, chdir=("directory",), finds=True)
 _NPM = _exact("p|package= c|call= w|workspace= prefix= cache= registry= loglevel=")
-_NPX = Wrapper(_NPM, script=("call",))
+_NPX = Wrapper(_NPM, script=("call",), finds=True)
 _PNPM = _exact("C|dir= F|filter= package=")
 _CONDA_RUN = Wrapper(_exact("n|name= p|prefix= cwd="), chdir=("cwd",))
-_RUN = Wrapper(_exact(), subcommands={"run": _PLAIN})
+_RUN = Wrapper(_exact(), subcommands={"run": _FINDER})
 _REMIT_LOCK = Wrapper(_exact(), subcommands={"run": Wrapper(_exact("name= wait="))})
 
 WRAPPERS: dict[str, Reader] = {
@@ -127,10 +161,18 @@ WRAPPERS: dict[str, Reader] = {
     **dict.fromkeys(["npx", "pnpx", "bunx"], _NPX),
     "npm": Wrapper(_NPM, subcommands={"exec": _NPX, "x": _NPX}),
     "pnpm": Wrapper(
-        _PNPM, chdir=("dir",), subcommands=dict.fromkeys(["exec", "dlx"], Wrapper(_PNPM))
+        _PNPM,
+        chdir=("dir",),
+        subcommands=dict.fromkeys(["exec", "dlx"], Wrapper(_PNPM, finds=True)),
+        tools=_NODE_TOOLS,
     ),
-    "yarn": Wrapper(_exact("cwd="), chdir=("cwd",), subcommands={"exec": _PLAIN, "dlx": _NPX}),
-    "bundle": Wrapper(_exact(), subcommands={"exec": _PLAIN}),
+    "yarn": Wrapper(
+        _exact("cwd="),
+        chdir=("cwd",),
+        subcommands={"exec": _FINDER, "dlx": _NPX},
+        tools=_NODE_TOOLS,
+    ),
+    "bundle": Wrapper(_exact(), subcommands={"exec": _FINDER}),
     "direnv": Wrapper(_exact(), subcommands={"exec": Wrapper(_exact(), operands=1)}),
     "remit": Wrapper(
         _exact(), subcommands={"lock": _REMIT_LOCK, "run": Wrapper(_exact(), operands=1)}
