@@ -75,7 +75,8 @@ def test_the_source_is_the_simple_command_as_typed(tree):
 def test_looking_up_an_alias_runs_nothing_of_the_command(empty):
     empty.write("bin/git", f"#!/bin/sh\n: > {empty.root}/ran\n", executable=True)
     command = "PATH=$PWD/bin GIT_TRACE=$PWD/ran git -c alias.y='!touch ran' x; git y $(touch ran)"
-    assert read_command(command, str(empty.root), empty.env) == []
+    effects = read_command(command, str(empty.root), empty.env)
+    assert [effect.path for effect in effects] == [f"{empty.root}/ran"]
     assert not (empty.root / "ran").exists()
 
 
