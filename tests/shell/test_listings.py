@@ -59,6 +59,13 @@ git status -s | sed 's/^...//' | xargs git add
 git status -s | while read code f; do git add "$f"; done
 git show --name-only --format= HEAD | xargs rm
 find src -name '*.py' | xargs git add
+for f in $(find src -name '*.py'); do eval "rm $f"; done
+sh -c "rm $(find src -name draft.py)"
+find src -name draft.py | tee ../list | xargs rm
+for d in $(ls -d src/*/); do (cd "$d" && rm api.py); done
+cat > ../s.sh <<< 'find "$1" -name draft.py -delete'; bash ../s.sh src
+git diff --name-only | git add --pathspec-from-file=-
+git diff --name-only HEAD~1...HEAD | xargs rm
 printf 'rm src/orders/draft.py\n' > ../s.sh; chmod +x ../s.sh; ../s.sh
 echo src/billing/api.py src/orders/api.py | tr ' ' '\n' | grep orders | xargs rm
 """.strip().splitlines()
@@ -82,6 +89,8 @@ find src -mindepth 1 -type d | while read d; do rm -rf "$d"/dist; done
 find src/billing -name '*.py' | while read f; do cp "$f" "$f.bak"; done
 find . -name '*.py' | xargs wc -l
 for f in $(ls src/billing); do rm -r "src/billing/$f"; done
+for f in $(find src -name '*.tmp'); do eval "rm $f"; done
+for d in $(ls -d src/*/); do (cd "$d" && rm -f a.tmp); done
 ls src/billing/*.py | xargs rm
 grep -rl fee . --include='*.py' | xargs sed -i s/fee/x/
 grep -rl old src --exclude-dir=orders | xargs sed -i s/old/x/
@@ -160,6 +169,8 @@ def test_the_label_is_what_really_happens(copy, command):
         ("parallel rm ::: src/billing/api.py src/orders/api.py", True),
         ("find src -name '*.tmp' | parallel -j4 rm", False),
         ("find src -type f | awk 'NR % 2 == 0' | xargs rm", True),
+        ("find src -name '*.py' -delete\nif then ( echo 'unclosed", True),
+        ("find src -name '*.tmp' -delete\nif then ( echo 'unclosed", False),
         ("./list-some-files | xargs rm", False),
         ('cd "$(./somewhere)" && git add -A', False),
         ('echo x > "src/orders/$(date +%s).log"', True),

@@ -130,7 +130,9 @@ class _Run:
                 replaces_link=program.replaces_links and not self.arguments.has("follow-symlinks"),
                 instead=instead,
             )
-            changes.forget(path)
+            # A script that the command wrote is still that script once it is made executable.
+            if changes.call.program not in ("chmod", "chown", "chgrp", "touch"):
+                changes.forget(path)
 
     def _instead(self, paths: Sequence[Value]) -> Scoped | None:
         if self.program.scoped:
