@@ -140,6 +140,8 @@ CASES = {
     "python -c \"import os; os.chdir('b'); os.system('rm x.py')\"": "-b/x.py",
     "python -c \"import sys; open(sys.argv[1], mode='a')\" b/x.py": "b/x.py!",
     "python <<E\ndef save(p): open(p, 'w')\nfor d in 'a', 'b': save(f'{d}/f')\nE": "a/f! b/f!",
+    "python <<E\nfor p in Path('a/sub').rglob('*.py'): p.write_text('')\nE": "a/sub/z.py!",
+    "mktemp b/t.XXX": "b/t.XXX",
     "node -e \"const p = 'b/' + 'x.py'; require('fs').writeFileSync(p, '')\"": "b/x.py!",
     'node -e \'console.log("fs.rmSync(`b`)", fs.readFileSync("b/x.py"))\'': "",
 }

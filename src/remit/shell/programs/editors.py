@@ -20,7 +20,7 @@ _SED_WRITE = (
     r"(?:s([/|#,:])(?:(?:(?!\1)[^\\\n]|\\.)*\1){2}[gpiI\d]*)?w +(.+)"
 )
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
-_AWK_WRITE = rf'\b(printf?)\b(?:[^;{{}}"\n>]|{_STRING})*>>? *"([^"\\]+)"\s*(?:[;}}]|$)'
+_AWK_WRITE = rf'\b(printf?)\b(?:[^;{{}}"\n>]|{_STRING}){{0,200}}+>>? *"([^"\\]+)"\s*(?:[;}}]|$)'
 _SCRIPTED = Syntax("e|expression|source= f|file= F= v= i=?", abbreviated=False)
 
 

@@ -36,6 +36,7 @@ def _read_script(text: str, changes: Changes) -> None:
     for index, token in enumerate(tokens[:-1]):
         if tokens[index + 1] not in ("=", "("):
             continue
+        changes.reading.budget.spend(4)
         values = _values(tokens[index + 2 : index + _LONGEST_EXPRESSION], variables)
         name, reading = token.removesuffix("Sync"), changes.reading
         if tokens[index + 1] == "=":

@@ -14,7 +14,7 @@ Known = str | PurePosixPath | list["Known"] | None
 """What an expression is worth. None is unknown."""
 
 _MOST_CALLS = 3
-_MOST_ROUNDS = 200
+_MOST_ROUNDS = 1000
 _LONGEST_PATH = 4096
 _OPENERS = ("open", "io.open", "codecs.open", "gzip.open", "tarfile.open", "zipfile.ZipFile")
 _LIKE = {
@@ -212,13 +212,9 @@ class _Script(ast.NodeVisitor):
 
     def _glob(self, pattern: str) -> list[str]:
         here = self._changes.call.directory
-        disk = self._changes.reading.disk
-        # A deep search costs too much for a script that may only read what it finds.
-        return (
-            matching_paths(pattern, here, (), disk)
-            if isinstance(here, str) and pattern and "**" not in pattern
-            else []
-        )
+        if not isinstance(here, str) or not pattern:
+            return []
+        return matching_paths(pattern, here, ["globstar"], self._changes.reading.disk) or []
 
     def _method(
         self, path: PurePosixPath, method: str, values: list[Known], named: dict[str, Known]
@@ -235,8 +231,9 @@ class _Script(ast.NodeVisitor):
             case (("joinpath" | "with_name" | "with_suffix"), [*texts]) if len(texts) == 1:
                 changed: PurePosixPath = getattr(path, method)(*texts)
                 return changed
-            case "glob", [pattern]:
-                return [PurePosixPath(it) for it in self._glob(str(path / pattern))]
+            case (("glob" | "rglob"), [pattern]):
+                whole = path / ("**" if method == "rglob" else "") / pattern
+                return [PurePosixPath(it) for it in self._glob(str(whole))]
         return None
 
     def _effects(self, name: str, values: list[Known], named: dict[str, Known]) -> None:

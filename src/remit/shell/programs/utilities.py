@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 
+from remit.shell import targets
 from remit.shell.invocation import Invocation, Outcome, Reader, Reading
 from remit.shell.options import Syntax
 from remit.shell.syntax.escapes import unescape
@@ -136,6 +137,8 @@ def _mktemp(call: Invocation, reading: Reading) -> Outcome:
         name = join([folder, "/", name])
     if isinstance(path := call.path(name), str) and arguments.has("directory"):
         reading.disk.make_folder(path)
+    elif arguments.has("p", "tmpdir") or arguments.operands:
+        targets.write(call, reading, "" if arguments.has("dry-run") else path)
     reading.disk.disturbed = True
     return Outcome(True, join([name, "\n"]))
 
