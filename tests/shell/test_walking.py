@@ -108,7 +108,7 @@ EFFECTS = {
     "x &>a1 >|a2 3<>a3 >&a4 {fd}>a5": ["> a1", "> a2", "> a3", "> a4", "> a5"],
     "> ~/f": ["> ../home/f"],
     'd=$(mktemp -d); ls > "$d/log"': ["> ../home/tmp/tmp.XXXXXXXXXX/log"],
-    "ls > $(mktemp b/XXXX)": ["> b/XXXX"],
+    "ls > $(mktemp b/XXXX)": ["> b/XXXX", "> b/XXXX"],
     'ls > "$(pwd)/f" 2> >(cat > g)': ["> f", "> g"],
     "ls > $(unknown)": [],
 }
