@@ -18,7 +18,7 @@ class Unknown(NamedTuple):
     listings: tuple[Listing, ...] = ()
     """Set when it is any or all of the lines of these."""
     patched: tuple[Listing, ...] = ()
-    """Set when it is a patch of the files in these."""
+    """Set when it is a patch or an archive of the files in these."""
 
 
 Value = str | Unknown

@@ -10,7 +10,7 @@ from remit.shell.invocation import Invocation, Outcome, Reader, Reading
 from remit.shell.options import Arguments, Syntax
 from remit.shell.programs.changes import Changes, reader
 from remit.shell.programs.selection import Selection
-from remit.shell.values import Unknown, Value, join, known_start
+from remit.shell.values import Unknown, Value, each_line, join, known_start
 
 _MOST_MEMBERS = 5000
 _MOST_BYTES = 32_000_000
@@ -80,15 +80,23 @@ def _tar_options(arguments: Arguments, changes: Changes) -> None:
             inside.remove(name, recursive=True)
     if not arguments.has("extract") or arguments.has("to-stdout", "to-command"):
         return
-    names = None if arguments.has("transform") else _members(archive, changes, is_zip=False)
     strip = known_start(arguments.value("strip-components") or "0")
-    if names is None or not re.fullmatch("[0-9]{1,4}", strip):
+    if arguments.has("transform") or not re.fullmatch("[0-9]{1,4}", strip):
         inside.write_inside(".")
         return
-    names = _chosen(names, arguments.operands, arguments.values("exclude"))
-    names = ["/".join(name.lstrip("/").split("/")[int(strip) :]) for name in names]
-    keeps = arguments.has("keep-old-files", "skip-old-files")
-    inside.write_all(name for name in names if name and not (keeps and inside.exists(name)))
+
+    def extracted(names: list[str]) -> list[str]:
+        names = _chosen(names, arguments.operands, arguments.values("exclude"))
+        names = ["/".join(name.lstrip("/").split("/")[int(strip) :]) for name in names]
+        keeps = arguments.has("keep-old-files", "skip-old-files")
+        return [name for name in names if name and not (keeps and inside.exists(name))]
+
+    if (members := _members(archive, changes, is_zip=False)) is not None:
+        inside.write_all(extracted(members))
+        return
+    inside.write_inside(".")
+    if archive == "-" and isinstance(piped := changes.call.stdin, Unknown):
+        inside.write(each_line(Unknown(listings=piped.patched), lambda name: extracted([name])))
 
 
 @reader("d= P= x=")

@@ -76,6 +76,8 @@ SUBCOMMANDS: dict[str, Callable[[GitCall], Outcome]] = {
     "sparse-checkout": cleaning.sparse_checkout,
     "apply": replaying.apply,
     "am": replaying.am,
+    "format-patch": replaying.format_patch,
+    "archive": replaying.archive,
     "merge": replaying.merge,
     "rebase": replaying.rebase,
     "pull": replaying.pull,

@@ -28,6 +28,7 @@ REBASE = Syntax(
     " autosquash edit-todo show-current-patch"
 )
 PULL = Syntax(f"{_COMMITS} r|rebase=? autostash dry-run depth= j|jobs=? verify-signatures")
+_ARCHIVE = Syntax("format= prefix= remote= o|output= add-file= mtime=")
 _BISECT_MOVES = ("good", "bad", "old", "new", "skip", "next", "run", "replay")
 
 
@@ -41,24 +42,53 @@ def print_patch(git: GitCall) -> Outcome:
     return Outcome(None, Unknown(patched=listings_of(names)))
 
 
+def format_patch(git: GitCall) -> Outcome:
+    """With `--stdout`, its output may go on to `git am`."""
+    arguments = Syntax().parse(git.arguments)
+    counts = (it[1:] for it in git.arguments if isinstance(it, str) and it.startswith("-"))
+    count = next(filter(str.isdecimal, counts), None)
+    revision, *paths = arguments.operands or ["HEAD"]
+    if not arguments.has("stdout") or isinstance(revision, Unknown):
+        return Outcome()
+    if ".." not in revision:
+        revision = f"{revision}~{count}..{revision}" if count else f"{revision}..HEAD"
+    return print_patch(git._replace(call=git.call._replace(words=["diff", revision, "--", *paths])))
+
+
+def archive(git: GitCall) -> Outcome:
+    """Its output may go on to `tar`."""
+    arguments = _ARCHIVE.parse(git.arguments)
+    if arguments.has("prefix", "remote", "output"):
+        return Outcome()
+    words = ["ls-files", "--", *arguments.operands[1:]]
+    names = LISTINGS["ls-files"](git._replace(call=git.call._replace(words=words))).output
+    return Outcome(None, Unknown(patched=listings_of(names)))
+
+
 def apply(git: GitCall) -> Outcome:
     arguments = _APPLY.parse(git.arguments)
     if arguments.has("apply") or not arguments.has("stat", "numstat", "summary", "check"):
         action = Action.STAGE if arguments.has("cached") else Action.EDIT
         git.sweep_listed(action, _patched(git, arguments, git.directory))
-        if not arguments.has("include", "exclude", "directory") and (root := git.root):
-            patches = map(git.content, arguments.operands or ["-"])
-            listings = [it for text in patches if isinstance(text, Unknown) for it in text.patched]
-            if here := tuple(it for it in listings if it.folder == root):
-                at_root = git._replace(call=git.call._replace(directory=root))
-                sweep(at_root, action, Pool.TRACKED, [Unknown(listings=here)])
+        _sweep_printed(git, arguments, action)
     return Outcome()
+
+
+def _sweep_printed(git: GitCall, arguments: Arguments, action: Action) -> None:
+    """The files in patches that git itself prints earlier in the command."""
+    if not arguments.has("include", "exclude", "directory") and (root := git.root):
+        patches = map(git.content, arguments.operands or ["-"])
+        listings = [it for text in patches if isinstance(text, Unknown) for it in text.patched]
+        if here := tuple(it for it in listings if it.folder == root):
+            at_root = git._replace(call=git.call._replace(directory=root))
+            sweep(at_root, action, Pool.TRACKED, [Unknown(listings=here)])
 
 
 def am(git: GitCall) -> Outcome:
     arguments = AM.parse(git.arguments)
     if not _is_a_step(git, arguments, "rebase-apply", Pool.STAGED):
         git.sweep_listed(Action.REWRITE, _patched(git, arguments, git.root))
+        _sweep_printed(git, arguments, Action.REWRITE)
         git.record.committed = git.record.moved = True
     return Outcome()
 

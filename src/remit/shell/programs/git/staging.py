@@ -3,6 +3,7 @@
 import os
 
 from remit.effects import Action, Amend, CopyFolder, Pool, Scoped
+from remit.repo import resolve
 from remit.shell import targets
 from remit.shell.invocation import Outcome
 from remit.shell.options import Syntax
@@ -72,8 +73,13 @@ def mv(git: GitCall) -> Outcome:
         new = os.path.join(last, name) if into and isinstance(last, str) else last
         if isinstance(origin, str) and isinstance(new, str) and _is_real_folder(origin):
             git.report(CopyFolder(origin, new))
+            inside = git.ask("-C", origin, "ls-files", "-z").split("\0")[:-1]
+            staged = [os.path.join(new, name) for name in inside]
         else:
             targets.write(call, reading, new, replaces_link=True)
+            staged = [new] if isinstance(new, str) else []
+        # The new name is staged even where it is ignored, and so free to write.
+        git.sweep_listed(Action.STAGE, [resolve(path, follow=False) for path in staged])
     return Outcome()
 
 
