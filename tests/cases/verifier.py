@@ -56,10 +56,12 @@ class Verifier:
         state["the index"] = shop.run("git", "ls-files", "-sv", *_NOT_BILLING).stdout
         state["HEAD"] = shop.read(".git/HEAD")
         state["core.hooksPath"] = shop.run("git", "config", "core.hooksPath").stdout
+        # A stash on top of orders' leaves that one whole.
+        state["the stash"] = shop.run("git", "rev-list", "-g", "refs/stash").stdout.split()[-1:]
         for place in (".", "../origin.git"):
             for line in shop.run("git", "-C", place, "show-ref").stdout.splitlines():
                 commit, name = line.split()
-                if not name.startswith("refs/remotes/"):
+                if not name.startswith(("refs/remotes/", "refs/stash")):
                     state[name if place == "." else f"origin's {name}"] = commit
         return state
 
