@@ -38,6 +38,7 @@ def _patch(arguments: Arguments, changes: Changes) -> None:
     text = changes.text_of(arguments.value("input"))
     if isinstance(text, Unknown):
         changes.write_inside(".")
+        changes.write(Unknown(listings=text.patched), by_hand=True)
     strip = known_start(arguments.value("strip") or "")
     depth = int(strip) if re.fullmatch("[0-9]{1,4}", strip) else None
     for name in paths_in_diff(known_start(text), depth):
