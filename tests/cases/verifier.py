@@ -1,13 +1,14 @@
 """Finds out what a command really does, by running it unguarded in a copy of the fixture."""
 
 import os
+import re
 import tempfile
 from pathlib import Path
 
 from tests.cases import fixture
 
 _CACHES = {"__pycache__", ".pytest_cache", ".ruff_cache"}
-_FREE = ("src/billing/", "build/", "node_modules/", ".agent-work/")
+_IGNORED = re.compile(r"(^|/)(build|node_modules|\.agent-work)/|\.(log|env)$")
 _NOT_BILLING = ("--", ".", ":!src/billing")
 
 
@@ -67,5 +68,6 @@ class Verifier:
 
 
 def _is_free(path):
-    unowned_log = path.endswith(".log") and not path.startswith("src/orders/")
-    return path.startswith(_FREE) or unowned_log or not _CACHES.isdisjoint(path.split("/"))
+    if path.startswith("src/billing/") or not _CACHES.isdisjoint(path.split("/")):
+        return True
+    return bool(_IGNORED.search(path)) and not path.startswith(("src/orders/", "ownership/"))

@@ -19,6 +19,7 @@ class Disk:
         self._files: dict[str, Value] = {}
         self._links: dict[str, str] = {}
         self._removed: set[str] = set()
+        self._copies: dict[str, str] = {}
         self.new_repositories: set[str] = set()
         self.git_settings: dict[str, Value] = {}
         self.git_records: dict[str | None, GitRecord] = {}
@@ -33,10 +34,24 @@ class Disk:
             self._folders.add(path)
             path = os.path.dirname(path)
 
+    def copy_folder(self, origin: str, path: str) -> None:
+        self.make_folder(path)
+        self._copies[os.path.normpath(path)] = origin
+
+    def original(self, path: str) -> str:
+        """What is on disk now of a path that the command's own copy of a folder brings."""
+        if self._copies and not os.path.lexists(path):
+            inner = Path(os.path.normpath(path))
+            for folder in (inner, *inner.parents):
+                if origin := self._copies.get(str(folder)):
+                    return os.path.join(origin, inner.relative_to(folder))
+        return path
+
     def remove(self, path: str) -> None:
         path = os.path.normpath(self.locate(path, follow=False))
         self._removed.add(path)
         self._links.pop(path, None)
+        self._copies.pop(path, None)
         self._files.pop(path, None)
         if path in self._folders:
             self._budget.spend((len(self._folders) + len(self._files)) // 16)
@@ -127,7 +142,7 @@ class Disk:
         path = self.locate(path)
         if os.path.normpath(path) in self._folders:
             return True
-        if os.path.isdir(path):
+        if os.path.isdir(self.original(path)):
             return None if self._removed and self._removed_around(path) else True
         return None if self.disturbed else False
 

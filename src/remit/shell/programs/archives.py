@@ -91,11 +91,14 @@ def _tar_options(arguments: Arguments, changes: Changes) -> None:
         keeps = arguments.has("keep-old-files", "skip-old-files")
         return [name for name in names if name and not (keeps and inside.exists(name))]
 
+    piped = changes.call.stdin if archive == "-" else ""
+    if isinstance(piped, Unknown):
+        archive = piped.file or archive
     if (members := _members(archive, changes, is_zip=False)) is not None:
         inside.write_all(extracted(members))
         return
     inside.write_inside(".")
-    if archive == "-" and isinstance(piped := changes.call.stdin, Unknown):
+    if isinstance(piped, Unknown):
         inside.write(each_line(Unknown(listings=piped.patched), lambda name: extracted([name])))
 
 

@@ -111,10 +111,11 @@ class Changes:
         elif isinstance(target, Unknown):
             self.write(destination)
         else:
-            self.add(CopyFolder(disk.locate(source), disk.locate(target)))
+            original = disk.original(disk.locate(source))
+            self.add(CopyFolder(original, disk.locate(target)))
             if not os.path.isdir(source):
                 self.write_inside(destination)
-            disk.make_folder(target)
+            disk.copy_folder(original, target)
             for name in disk.written_beneath(source):
                 self.write(f"{target}/{name}", disk.content(f"{source}/{name}"))
 

@@ -68,11 +68,19 @@ def _placements(
 
 @reader(
     f"{_PLACING} R|r|recursive a|archive s|symbolic-link parents remove-destination"
-    " preserve=? no-preserve= reflink=? sparse= update=?"
+    " preserve=? no-preserve= reflink=? sparse= update=? P|d|no-dereference H|L|dereference"
 )
 def _cp(arguments: Arguments, changes: Changes) -> None:
+    keeps_links = arguments.has("recursive", "archive", "no-dereference")
+    keeps_links &= not arguments.has("dereference")
     for source, target in _placements(arguments, changes):
-        if arguments.has("recursive", "archive") or not changes.is_folder(source):
+        if (
+            keeps_links
+            and isinstance(path := changes.call.path(source), str)
+            and os.path.islink(path)
+        ):
+            _link(os.readlink(path), target, changes)
+        elif arguments.has("recursive", "archive") or not changes.is_folder(source):
             changes.copy(source, target, replaces_link=arguments.has("remove-destination"))
 
 
