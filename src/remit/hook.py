@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from remit import githooks, guard
@@ -10,9 +10,11 @@ from remit.briefing import briefing
 from remit.effects import Write
 from remit.errors import RemitError
 from remit.identity import FENCE_VARIABLE, identify_agent
+from remit.reminder import reminder
+from remit.repo import Repo
 from remit.rules import Context
-from remit.runtimes import RUNTIMES, Event, Runtime
-from remit.sessions import presence
+from remit.runtimes import RUNTIMES, Call, Event, Runtime
+from remit.sessions import notices, presence
 
 
 def answer(runtime: Runtime, payload: bytes, directory: str, env: Mapping[str, str]) -> str:
@@ -21,22 +23,42 @@ def answer(runtime: Runtime, payload: bytes, directory: str, env: Mapping[str, s
         call = runtime.read(payload)
         caller = identify_agent(env, call.session_id)
         context = Context(caller, os.path.join(directory, call.directory), env)
-        if call.event is Event.START:
-            text = _start(context)
-            return text and runtime.inform(call.event, text)
-        if call.event is Event.END and context.home:
-            presence.end(context.home, caller)
-        if call.event is not Event.BEFORE_TOOL:
-            return ""
-        if call.command is not None:
-            verdict = guard.check_command(call.command, context)
-        else:
-            verdict = guard.check_writes(call.writes, context)
-        if env.get(FENCE_VARIABLE) and not verdict.refusal:
-            verdict = _check_fence(call.command, call.writes, context)
     except Exception as error:
         return runtime.refuse(str(guard.failure(error)))
-    return runtime.refuse(verdict.refusal) if verdict.refusal else ""
+    if call.event is Event.BEFORE_TOOL and (refusal := _judge(call, context)):
+        return runtime.refuse(refusal)
+    # Only a tool call can do harm, so nothing else may hold the session up.
+    with suppress(Exception):
+        if context.home and (text := "\n".join(filter(None, _react(call, context, context.home)))):
+            return runtime.inform(call, text)
+    return ""
+
+
+def _judge(call: Call, context: Context) -> str | None:
+    if call.command is not None:
+        verdict = guard.check_command(call.command, context)
+    else:
+        verdict = guard.check_writes(call.writes, context)
+    if context.env.get(FENCE_VARIABLE) and not verdict.refusal:
+        verdict = _check_fence(call.command, call.writes, context)
+    return verdict.refusal
+
+
+def _react(call: Call, context: Context, home: Repo) -> Iterator[str | None]:
+    """Keep track of the session, and yield what it is to be told."""
+    match call.event:
+        case Event.START:
+            with suppress(RemitError):
+                presence.note(home, context.caller)
+                githooks.reinstate(home)
+            yield briefing(context)
+        case Event.STOP:
+            yield reminder(context.access(home))
+        case Event.END:
+            presence.end(home, context.caller)
+    if call.event in (Event.START, Event.BEFORE_TOOL, Event.AFTER_TOOL):
+        with suppress(RemitError):
+            yield from notices.collect(home, context.caller)
 
 
 def _check_fence(command: str | None, writes: Iterable[str], context: Context) -> guard.Verdict:
@@ -48,14 +70,6 @@ def _check_fence(command: str | None, writes: Iterable[str], context: Context) -
         if refusal := outdated(guard.effects_of(command, context) if command else written, context):
             return guard.Verdict(str(refusal))
     return guard.Verdict()
-
-
-def _start(context: Context) -> str:
-    if context.home:
-        with suppress(RemitError):
-            presence.note(context.home, context.caller)
-            githooks.reinstate(context.home)
-    return briefing(context)
 
 
 def main(runtime: str) -> None:

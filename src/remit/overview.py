@@ -1,6 +1,10 @@
 """The state of a shared tree at a glance."""
 
+import os
+import time
+from collections import defaultdict
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from remit import lock, wiring
 from remit.identity import Caller, Kind
@@ -15,6 +19,8 @@ class Session:
     is_caller: bool
     patterns: list[str]
     uncommitted: list[str]
+    oldest_edit_seconds: int | None
+    """How long ago the least recently changed of those files was changed."""
 
 
 @dataclass(frozen=True)
@@ -33,20 +39,26 @@ class Overview:
 
 def survey(repo: Repo, caller: Caller) -> Overview:
     partition = Partition.load(repo)
-    sessions = {
-        name: Session(
-            name, caller == Caller(Kind.NAMED, name), [line.text for line in allowlist.lines], []
-        )
-        for name, allowlist in partition.allowlists.items()
-    }
-    unowned = []
+    changed: dict[str, list[str]] = defaultdict(list)
     for path in dict.fromkeys(change.path for change in repo.git.status()):
         owners = [] if is_guard_file(path, repo.folds_case) else partition.owners(path)
-        for owner in owners:
-            sessions[owner].uncommitted.append(path)
-        if not owners:
-            unowned.append(path)
+        for owner in owners or [""]:
+            changed[owner].append(path)
+    sessions = [
+        Session(
+            name,
+            caller == Caller(Kind.NAMED, name),
+            [line.text for line in allowlist.lines],
+            changed[name],
+            max((_age(repo.root / path) for path in changed[name]), default=None),
+        )
+        for name, allowlist in partition.allowlists.items()
+    ]
     installed = repo.install_record.exists()
-    return Overview(
-        installed, wiring.gaps(repo), list(sessions.values()), unowned, lock.holder(repo)
-    )
+    return Overview(installed, wiring.gaps(repo), sessions, changed[""], lock.holder(repo))
+
+
+def _age(file: Path) -> int:
+    """A deleted file is as old as the last change to its folder."""
+    nearest = next(path for path in (file, *file.parents) if os.path.lexists(path))
+    return max(int(time.time() - nearest.lstat().st_mtime), 0)

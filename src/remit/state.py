@@ -14,6 +14,8 @@ _WAIT_SECONDS = 5
 _TABLES = (
     "sessions (key TEXT PRIMARY KEY, seen REAL NOT NULL, launched INTEGER NOT NULL)",
     "branches (name BLOB PRIMARY KEY, session TEXT NOT NULL)",
+    "notices (session TEXT, text TEXT, since REAL NOT NULL, PRIMARY KEY (session, text))",
+    "reminders (session TEXT NOT NULL, path BLOB NOT NULL)",
     "refusals (id INTEGER PRIMARY KEY, time REAL NOT NULL, session TEXT, problem TEXT NOT NULL)",
 )
 

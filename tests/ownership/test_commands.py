@@ -1,5 +1,6 @@
 import json
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -140,13 +141,13 @@ def test_who(shop):
 
 
 def test_status(shop):
-    shop.write("src/orders/api.py")
+    os.utime(shop.write("src/orders/api.py"), (0, time.time() - 7300))
     shop.write("notes.txt")
     assert shop.session("billing").ok("remit", "status").splitlines()[:6] == [
-        "SESSION        REMIT          UNCOMMITTED",
-        "billing (you)  /src/billing/  -",
-        "orders         /src/orders/   src/orders/api.py",
-        "(nobody)       -              notes.txt",
+        "SESSION        REMIT          UNCOMMITTED        OLDEST EDIT",
+        "billing (you)  /src/billing/  -                  -",
+        "orders         /src/orders/   src/orders/api.py  2 h",
+        "(nobody)       -              notes.txt          -",
         "",
         "Run lock: free",
     ]

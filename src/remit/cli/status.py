@@ -2,7 +2,7 @@ import click
 
 from remit.cli.common import current_caller, current_repo, json_option, print_json, print_table
 from remit.overview import Overview, survey
-from remit.text import some_of
+from remit.text import age, some_of
 
 
 @click.command()
@@ -21,13 +21,14 @@ def _show(overview: Overview) -> None:
             session.name + " (you)" * session.is_caller,
             some_of(session.patterns),
             some_of(session.uncommitted) or "-",
+            "-" if session.oldest_edit_seconds is None else age(session.oldest_edit_seconds),
         ]
         for session in overview.sessions
     ]
     if overview.unowned:
-        rows.append(["(nobody)", "-", some_of(overview.unowned)])
+        rows.append(["(nobody)", "-", some_of(overview.unowned), "-"])
     if rows:
-        print_table(rows, header=["SESSION", "REMIT", "UNCOMMITTED"])
+        print_table(rows, header=["SESSION", "REMIT", "UNCOMMITTED", "OLDEST EDIT"])
     if not overview.sessions:
         click.echo("No session has an allowlist yet: remit assign NAME PATH…")
     click.echo(f"\nRun lock: {f'held by {overview.run_lock}' if overview.run_lock else 'free'}")

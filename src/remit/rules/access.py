@@ -87,6 +87,10 @@ class Access:
         own = [path for path, obstacle in judged.items() if obstacle is None]
         return own, [obstacle for obstacle in judged.values() if obstacle]
 
+    def own_changes(self) -> list[str]:
+        """The caller's files that have uncommitted changes, new and deleted ones too."""
+        return self.split(change.path for change in self.repo.git.status())[0]
+
     def peers_in(self, folder: str) -> list[str]:
         own = self.allowlist.name if self.allowlist else None
         return [name for name in self.partition.owners_in(folder) if name != own]

@@ -10,6 +10,9 @@ from remit.repo import Repo
 class Event(Enum):
     START = auto()
     BEFORE_TOOL = auto()
+    AFTER_TOOL = auto()
+    STOP = auto()
+    """The agent has finished its turn."""
     END = auto()
     OTHER = auto()
 
@@ -19,6 +22,8 @@ class Call:
     """One hook call, in no runtime's terms."""
 
     event: Event
+    event_name: str = ""
+    """The runtime's own name for it, which an answer may have to repeat."""
     session_id: str = ""
     directory: str = ""
     command: str | None = None
@@ -39,8 +44,8 @@ class Runtime(ABC):
         """The output that stops a tool call and shows the model why. There is no `allow`."""
 
     @abstractmethod
-    def inform(self, event: Event, text: str) -> str:
-        """The output that puts `text` before the model."""
+    def inform(self, call: Call, text: str) -> str:
+        """The output that puts `text` before the model. At a stop, it gets another turn."""
 
     @abstractmethod
     def install(self, repo: Repo) -> str:

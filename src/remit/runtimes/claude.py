@@ -14,7 +14,14 @@ from remit.runtimes.settings_file import SettingsFile, read_json
 # Unlike settings.json, this one is also read when the client starts in a subdirectory.
 _SETTINGS = ".claude/settings.local.json"
 
-_EVENTS = {"SessionStart": Event.START, "PreToolUse": Event.BEFORE_TOOL, "SessionEnd": Event.END}
+_EVENTS = {
+    "SessionStart": Event.START,
+    "PreToolUse": Event.BEFORE_TOOL,
+    "PostToolUse": Event.AFTER_TOOL,
+    "PostToolUseFailure": Event.AFTER_TOOL,
+    "Stop": Event.STOP,
+    "SessionEnd": Event.END,
+}
 _SHELL_TOOLS = ("Bash", "Monitor")
 _PATH_FIELDS = {
     "Write": "file_path",
@@ -41,11 +48,11 @@ class Claude(Runtime):
         data = msgspec.convert(json.loads(payload), _Payload)
         event = _EVENTS.get(data.hook_event_name, Event.OTHER)
         command, writes = None, []
-        if event is Event.BEFORE_TOOL and data.tool_name in _SHELL_TOOLS:
+        if data.tool_name in _SHELL_TOOLS:
             command = msgspec.convert(data.tool_input.get("command", ""), str)
-        elif event is Event.BEFORE_TOOL and data.tool_name in _PATH_FIELDS:
+        elif data.tool_name in _PATH_FIELDS:
             writes = [msgspec.convert(data.tool_input.get(_PATH_FIELDS[data.tool_name]), str)]
-        return Call(event, data.session_id, data.cwd, command, tuple(writes))
+        return Call(event, data.hook_event_name, data.session_id, data.cwd, command, tuple(writes))
 
     def refuse(self, reason: str) -> str:
         denial = {
@@ -55,9 +62,10 @@ class Claude(Runtime):
         }
         return json.dumps({"decision": "block", "reason": reason, "hookSpecificOutput": denial})
 
-    def inform(self, event: Event, text: str) -> str:
-        name = next(name for name, known in _EVENTS.items() if known is event)
-        output = {"hookEventName": name, "additionalContext": text}
+    def inform(self, call: Call, text: str) -> str:
+        if call.event is Event.STOP:
+            return json.dumps({"decision": "block", "reason": text})
+        output = {"hookEventName": call.event_name, "additionalContext": text}
         return json.dumps({"hookSpecificOutput": output})
 
     def install(self, repo: Repo) -> str:
@@ -68,6 +76,9 @@ class Claude(Runtime):
         settings.install(
             {
                 "SessionStart": {"hooks": [handler]},
+                "PostToolUse": {"matcher": tools, "hooks": [handler]},
+                "PostToolUseFailure": {"matcher": tools, "hooks": [handler]},
+                "Stop": {"hooks": [handler]},
                 "SessionEnd": {"hooks": [handler]},
                 # Without onFailure, a hook that crashes or times out lets the call run.
                 "PreToolUse": {"matcher": tools, "hooks": [{**handler, "onFailure": "block"}]},

@@ -1,0 +1,26 @@
+"""Commit early: a session that stops with uncommitted work is told so, once."""
+
+import os
+
+from remit import state
+from remit.rules.access import Access
+from remit.text import count, some_of
+
+
+def reminder(access: Access) -> str | None:
+    """It is due again only when every file that it named has been committed or reverted."""
+    repo, session, paths = access.repo, access.caller.key, access.own_changes()
+    told = state.query(repo, "SELECT path FROM reminders WHERE session = ?", session)
+    if {os.fsdecode(path) for (path,) in told} & set(paths) or not (told or paths):
+        return None
+    with state.transaction(repo) as database:
+        database.execute("DELETE FROM reminders WHERE session = ?", (session,))
+        rows = [(session, os.fsencode(path)) for path in paths]
+        database.executemany("INSERT INTO reminders VALUES (?, ?)", rows)
+    if not paths:
+        return None
+    return (
+        f"remit: you have {count(len(paths), 'uncommitted file')} ({some_of(paths)}), in a tree "
+        "that others share. If the work is unfinished, or the user has not asked for commits, "
+        "say so and stop.\nOtherwise commit it: remit commit -m MESSAGE"
+    )
