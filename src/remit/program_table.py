@@ -42,6 +42,7 @@ class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="k
     depth: Literal["any", "top"] = "any"
     ignored: bool = False
     hidden: bool = True
+    follows_links: bool = False
     exclude: list[str] = []
     globs: bool = False
     """It expands patterns that the shell left alone."""

@@ -3,8 +3,8 @@
 import os
 import re
 import tomllib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -73,7 +73,11 @@ class _Run:
             skipped = 0 if self.values(program.skip_unless) else program.skip
             paths = operands[skipped:][_OPERANDS[program.writes]]
             instead = self._instead(paths)
-            for path in self._present(paths or [program.default], changes):
+            present = self._present(paths or [program.default], changes)
+            if program.follows_links and (links := [*_linked_folders(self.call, present)]):
+                present += links
+                instead = instead and replace(instead, takes_folders=False)
+            for path in present:
                 self._change(path, paths, instead, changes)
         for output in self.values(program.outputs):
             changes.write(output)
@@ -148,6 +152,15 @@ class _Run:
         deep = self.values(program.recursive_with) or not program.recursive_with
         whole = bool(program.kinds and deep and program.depth == "any" and program.how != "delete")
         return Scoped(tuple(words), takes_folders=whole)
+
+
+def _linked_folders(call: Invocation, paths: Sequence[Value]) -> Iterator[str]:
+    """Symlinks to folders beneath these paths, outside what formatters always skip."""
+    for top in (call.path(path) for path in paths if path):
+        for folder, inner, files in os.walk(top) if isinstance(top, str) else ():
+            kept = (name for name in inner if name[0] != "." and name != "node_modules")
+            inner[:] = [] if "pyvenv.cfg" in files else [*kept]
+            yield from filter(os.path.islink, (os.path.join(folder, name) for name in inner))
 
 
 def _parse(program: Program, words: Sequence[Value], in_order: bool) -> Arguments:
