@@ -13,6 +13,7 @@ VERSION = 1
 _WAIT_SECONDS = 5
 _TABLES = (
     "sessions (key TEXT PRIMARY KEY, seen REAL NOT NULL, launched INTEGER NOT NULL)",
+    "authors (id INTEGER PRIMARY KEY, oid TEXT UNIQUE NOT NULL, session TEXT NOT NULL)",
     "branches (name BLOB PRIMARY KEY, session TEXT NOT NULL)",
     "notices (session TEXT, text TEXT, since REAL NOT NULL, PRIMARY KEY (session, text))",
     "reminders (session TEXT NOT NULL, path BLOB NOT NULL)",
