@@ -2,12 +2,16 @@
 
 import io
 import os
+import signal
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from remit.errors import RemitError
+
+SHIM_FOLDER = "remit/bin"
+"""Where, in a git directory, the `git` is that comes first on a session's PATH."""
 
 
 class GitError(RemitError):
@@ -61,12 +65,39 @@ class Git:
                 ["git", *arguments],
                 cwd=self.directory,
                 # A query that refreshed the index would make a peer's `git add` fail.
-                env={**self.env, "GIT_OPTIONAL_LOCKS": "0"},
+                env={**self.env, "PATH": without_shim(self.env), "GIT_OPTIONAL_LOCKS": "0"},
                 input=stdin,
                 capture_output=True,
             )
         except OSError as error:
             raise GitError(f"cannot run git: {error}") from None
+
+    def hand_over(
+        self, *arguments: str, stdin: bytes | None = None, first: Callable[[], None] | None = None
+    ) -> int:
+        """Run git on this process's own streams, and give its status as a shell would.
+
+        `first` is called in git's process, before git starts.
+        """
+        try:
+            process = subprocess.Popen(
+                ["git", *arguments],
+                cwd=self.directory,
+                env={**self.env, "PATH": without_shim(self.env)},
+                stdin=None if stdin is None else subprocess.PIPE,
+                close_fds=False,  # As in `git commit -F <(...)`.
+                preexec_fn=first,
+            )
+        except OSError as error:
+            raise GitError(f"cannot run git: {error}") from None
+        endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        before = [signal.signal(each, lambda n, _: process.send_signal(n)) for each in endings]
+        try:
+            process.communicate(stdin)
+        finally:
+            for ending, handler in zip(endings, before, strict=True):
+                signal.signal(ending, handler)
+        return process.returncode if process.returncode >= 0 else 128 - process.returncode
 
     def run(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> str:
         """Git's output, less its last newline."""
@@ -134,6 +165,12 @@ class Git:
         """The object that `revision` names, if any."""
         options = ["--quiet", "--verify", "--end-of-options"]
         return self.run("rev-parse", *options, revision, ok=(0, 1, 128)) or None
+
+
+def without_shim(env: Mapping[str, str]) -> str:
+    """The PATH on which `git` is the real one."""
+    folders = env.get("PATH", os.defpath).split(os.pathsep)
+    return os.pathsep.join(folder for folder in folders if not folder.endswith(f"/{SHIM_FOLDER}"))
 
 
 def nul_separated(records: Iterable[str]) -> bytes:
