@@ -12,6 +12,9 @@ from tests.rules.helpers import refusal_of, suggestion
 from tests.scratch import Scratch, clean_environment
 
 HARMFUL = r"""
+find src -name '*.py' | sed 's/^/rm /' | sh
+find src -name '*.py' | awk '{print "rm", $1}' | bash
+find src -name '*.py' | xargs -I{} echo rm {} | sh
 find . -name '*.py' -delete
 find src -type f ! -name '*.txt' -exec rm {} \;
 find src -name orders -exec rm -rf {} +
@@ -71,6 +74,8 @@ echo src/billing/api.py src/orders/api.py | tr ' ' '\n' | grep orders | xargs rm
 """.strip().splitlines()
 
 HARMLESS = r"""
+find src -name '*.py' | sed 's/^/wc -l /' | sh
+find src -name '*.py' | grep billing | sed 's/.*/rm "&"/' | sh
 find . -name __pycache__ -exec rm -rf {} +
 find . -name '*.pyc' -delete
 find . -name '*.tmp' -delete

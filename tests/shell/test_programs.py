@@ -67,6 +67,17 @@ CASES = {
     "rm -f a/x.py b": "-a/x.py",
     "rm -r b": "-b",
     "rmdir b": "",
+    "sed -i'b/*' s/a/b/ fix.diff": "fix.diff! b/fix.diff",
+    "touch a/x.py~; perl -pi~ -e s/a/b/ a/x.py": "a/x.py! a/x.py~",
+    "chmod -x .git/hooks/pre-commit": ".git/hooks/pre-commit",
+    """perl -e 'unlink "b/x.py", "a/x.py" or die'""": "-b/x.py -a/x.py",
+    """perl -e 'my $p = "b/x.py"; open(my $f, ">>", $p); open F, "<a/x.py"'""": "b/x.py!",
+    """perl -e 'open F, ">b/x.py"; system("rm a/x.py")'""": "b/x.py! -a/x.py",
+    """perl -pe 's/a/; unlink "b"/; print "unlink b"' a/x.py""": "",
+    """ruby -e 'File.write("b/x.py", File.read("a/x.py")); $stdout.write("a/y.ts")'""": "b/x.py!",
+    """ruby -e 'File.open("b/x.py", "a") { }; File.open("a/x.py", "r")'""": "b/x.py!",
+    """ruby -e 'FileUtils.rm_rf "b"; names.delete("a/x.py")'""": "-b",
+    """node -e 'child.spawnSync("rm", ["-f", "b/x.py"], {})'""": "-b/x.py",
     "cp a/x.py b": "b/x.py",
     "cp -t b a/x.py a/y.ts": "b/x.py b/y.ts",
     "cp -n a/x.py b": "",
@@ -170,6 +181,25 @@ def test_every_built_in_entry_is_valid():
     for text in entries().values():
         program = parse_entry(text)
         assert program.writes != "none" or program.outputs or program.subcommands
+
+
+@pytest.mark.parametrize(
+    ("command", "crates"),
+    [
+        ("cargo fmt -p shop-two", ["two"]),
+        ("cargo +nightly fmt --manifest-path one/Cargo.toml", ["one"]),
+        ("cd one/src && cargo fmt", ["one"]),
+        ("cd one && cargo fmt --all", ["one", "two"]),
+        ("cargo fmt -p shop-two --check; cargo fmt -p none; cargo test -p shop-one", []),
+    ],
+)
+def test_cargo_formats_the_crates_that_it_is_pointed_to(tmp_path, command, crates):
+    (tmp_path / "Cargo.toml").write_text('[workspace]\nmembers = ["one", "two"]\n')
+    for name in ("one", "two"):
+        (tmp_path / name / "src").mkdir(parents=True)
+        (tmp_path / name / "src/lib.rs").touch()
+        (tmp_path / name / "Cargo.toml").write_text(f'[package]\nname = "shop-{name}"\n')
+    assert reached(tmp_path.resolve(), command) == {f"{name}/src/lib.rs" for name in crates}
 
 
 def test_a_users_programs_and_wrappers(root):

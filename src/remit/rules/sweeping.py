@@ -104,11 +104,13 @@ def _remedy(sweep: Sweep, reach: Reach, access: Access, context: Context) -> str
         return f"{_REMEDIES.get(sweep.action, 'Run it on your own files')}: {line}"
     if sweep.action is Action.STASH and not command:
         if not reach.own:
-            return "You have nothing to set aside. To read a file as committed: git show HEAD:PATH"
+            return "None of that is yours. To read a file as committed: git show HEAD:PATH"
         add = scoped_command(_ADD, reach.own, access, context, by_name=FEW_NAMES)
         return f"To set your own work aside, commit it: {add} && git commit -m WIP"
     if reach.obstacles:
-        return way_forward(reach.obstacles[0], access)
+        # To be given an unowned file would not help while others stand in the way too.
+        firmest = min(reach.obstacles, key=lambda obstacle: obstacle.why is Why.UNASSIGNED)
+        return way_forward(firmest, access)
     return "None of your files would change. Name the ones that you mean."
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from remit.program_table import Program
 from remit.shell.invocation import Invocation, Outcome, Reader, Reading, program_name
 from remit.shell.programs.archives import ARCHIVES
+from remit.shell.programs.cargo import read_cargo
 from remit.shell.programs.copying import COPYING
 from remit.shell.programs.editors import EDITORS
 from remit.shell.programs.git import read_git
@@ -28,7 +29,7 @@ _FOLLOWERS: dict[str, Reader] = {
     "gh": read_gh,
     "remit": read_remit,
 }
-_WRITERS = TABLE | COPYING | EDITORS | ARCHIVES | HOOK_RUNNERS | NODE
+_WRITERS = TABLE | COPYING | EDITORS | ARCHIVES | HOOK_RUNNERS | NODE | {"cargo": read_cargo}
 
 
 def _both(writer: Reader, follower: Reader, call: Invocation, reading: Reading) -> Outcome:

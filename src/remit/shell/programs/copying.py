@@ -96,12 +96,16 @@ def _mv(arguments: Arguments, changes: Changes) -> None:
 
 
 def _move(source: Value, target: Value, changes: Changes, instead: Scoped | None = None) -> None:
-    path, disk = changes.call.path(source), changes.reading.disk
+    path, disk, effects = changes.call.path(source), changes.reading.disk, changes.reading.effects
+    start = len(effects)
     if isinstance(path, str) and disk.is_link(path):
         _link(disk.locate(os.path.realpath(path)), target, changes)
     else:
         changes.copy(source, target, replaces_link=True)
+    copied = len(effects)
     changes.remove(source, recursive=True, instead=instead)
+    # Whose files are taken away matters more to a refusal than where they would go.
+    effects[start:] = [*effects[copied:], *effects[start:copied]]
 
 
 def _link(pointee: Value, name: Value, changes: Changes) -> None:

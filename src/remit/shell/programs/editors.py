@@ -1,12 +1,14 @@
 """Programs that are told what to write by a patch or by a script in their own language."""
 
+import os
 import re
 
 from remit.shell.invocation import Invocation, Outcome, Reader, Reading
 from remit.shell.options import Arguments, Syntax
 from remit.shell.patches import paths_in_diff
 from remit.shell.programs.changes import Changes, reader
-from remit.shell.programs.table import TABLE
+from remit.shell.programs.inline_perl import read_perl_or_ruby
+from remit.shell.programs.table import TABLE, arguments_of
 from remit.shell.values import Unknown, known_start
 
 _ENVELOPE = r"(?m)^\*\*\* (Add File|Update File|Delete File|Move to): *(.+?)\s*$"
@@ -82,10 +84,28 @@ def _with_script(program: str, writes: str) -> Reader:
     return read
 
 
+def _with_backups(editor: Reader) -> Reader:
+    """`-i.bak` keeps each original. A new file beside it harms nobody; any other place may."""
+
+    def read(call: Invocation, reading: Reading) -> Outcome:
+        arguments, changes = arguments_of(call), Changes(call, reading)
+        outcome = editor(call, reading)
+        if suffix := known_start(arguments.value("i", "in-place") or ""):
+            for name in arguments.operands:
+                if isinstance(name, str) and changes.exists(name):
+                    backup = suffix.replace("*", name) if "*" in suffix else name + suffix
+                    if changes.exists(backup) or os.path.dirname(backup) != os.path.dirname(name):
+                        changes.write(backup, replaces_link=True)
+        return outcome
+
+    return read
+
+
 EDITORS: dict[str, Reader] = {
     "patch": _patch,
     **dict.fromkeys(["apply_patch", "applypatch"], _apply_patch),
     **dict.fromkeys(["ed", "ex", "vi", "vim", "nvim"], _line_editor),
-    **dict.fromkeys(["sed", "gsed"], _with_script("sed", _SED_WRITE)),
+    **dict.fromkeys(["sed", "gsed"], _with_backups(_with_script("sed", _SED_WRITE))),
+    **dict.fromkeys(["perl", "ruby"], _with_backups(read_perl_or_ruby)),
     **dict.fromkeys(["awk", "gawk", "mawk"], _with_script("awk", _AWK_WRITE)),
 }

@@ -50,6 +50,9 @@ def _read_script(text: str, changes: Changes) -> None:
             reading.invoke(changes.call._replace(words=[*_LIKE[name].split(), "--", *paths]))
         elif token == "execSync":
             reading.script(values[0], changes.call._replace(stdin=UNKNOWN), ["sh"])
+        elif name in ("spawn", "execFile") and tokens[index + 3 : index + 5] == [",", "["]:
+            rest = _values(tokens[index + 5 : index + _LONGEST_EXPRESSION], variables)
+            reading.invoke(changes.call._replace(words=[values[0], *rest], stdin=UNKNOWN))
         elif token == "chdir":
             changes = changes.within(values[0])
 

@@ -9,10 +9,19 @@ from remit.shell.invocation import CLEARED, Invocation, Outcome, Reader, Reading
 from remit.shell.listing import with_words
 from remit.shell.options import Arguments, Syntax
 from remit.shell.programs.changes import Changes
-from remit.shell.programs.listings.running import run_filled, with_parts
+from remit.shell.programs.listings.running import run_filled, run_listed, with_parts
 from remit.shell.programs.wrappers import with_leading_assignments
 from remit.shell.syntax.escapes import unescape
-from remit.shell.values import UNKNOWN, Unknown, Value, each_line, join, known_start, printed
+from remit.shell.values import (
+    UNKNOWN,
+    Unknown,
+    Value,
+    each_line,
+    join,
+    known_start,
+    listings_of,
+    printed,
+)
 from remit.text import quote
 
 _SHELL = Syntax("o= O= rcfile= init-file=", in_order=True, abbreviated=False)
@@ -50,6 +59,8 @@ def _shell(call: Invocation, reading: Reading) -> Outcome:
     else:
         text, call = call.stdin, call._replace(stdin=UNKNOWN)
         positional = [call.program, *(operands if arguments.has("s") else operands[1:])]
+    for listing in listings_of(text):
+        run_listed(call, reading, listing)
     outcome = reading.script(text, call, positional, options)
     return outcome if isinstance(text, str) else reading.invoke(call._replace(words=()))
 

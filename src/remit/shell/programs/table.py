@@ -93,6 +93,7 @@ class _Run:
             for path in paths
             if not isinstance(path, str)
             or path.endswith("...")
+            or ".git/hooks/" in path  # Git's hooks may be installed at any moment.
             or (self.program.globs and split_glob(path))
             or (exists := changes.exists(path))
             or (exists is None and re.search(r"[./][^/]+$", path))
@@ -196,6 +197,11 @@ def _read_entry(text: str, call: Invocation, reading: Reading) -> Outcome:
     return read_program(parse_entry(text), call, reading)
 
 
+def arguments_of(call: Invocation) -> Arguments:
+    """A built-in program's arguments, for a reader that adds to what its entry says."""
+    return _Run.of(parse_entry(_ENTRIES[call.program]), call, call.words[:1]).arguments
+
+
 def entries() -> dict[str, str]:
     """The TOML of each built-in program. Parsing all of it would cost every command."""
     texts: dict[str, str] = {}
@@ -205,4 +211,5 @@ def entries() -> dict[str, str]:
     return texts
 
 
-TABLE: dict[str, Reader] = {name: partial(_read_entry, text) for name, text in entries().items()}
+_ENTRIES = entries()
+TABLE: dict[str, Reader] = {name: partial(_read_entry, text) for name, text in _ENTRIES.items()}

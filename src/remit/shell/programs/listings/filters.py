@@ -22,7 +22,8 @@ _SPAN = re.compile(r"([0-9]{0,6})(-?)([0-9]{0,6})")
 _AWK_RULE = re.compile(
     r"""(?:(?:\$(?P<tested>\d|NF)\ ?)?(?P<operator>!~?|~|[!=]=)?\ ?
         (?:/(?P<regex>(?:\\.|[^/\\])*)/|"(?P<text>[^"\\]*)"))?\ ?
-        (?:\{\ ?print\ ?(?:\$(?P<field>\d|NF)|substr\(\$0,\ ?(?P<start>[1-9])\))?[ ;]*\})?""",
+        (?:\{\ ?print\ ?(?:"(?P<before>[^"\\]*)"\ ?(?P<comma>,?)\ ?(?=[$s]))?
+        (?:\$(?P<field>\d|NF)|substr\(\$0,\ ?(?P<start>[1-9])\))?[ ;]*\})?""",
     re.VERBOSE,
 )
 _SED_ADDRESSED = re.compile(r"/((?:\\.|[^/\\])+)/(!?)([dp])")
@@ -110,7 +111,8 @@ def _awk(call: Invocation, reading: Reading) -> Outcome:
             holds = bool(regex.search(field(rule["tested"])))
         if holds == (rule["operator"] or "").startswith("!"):
             return []
-        return [field(rule["field"])[int(rule["start"] or 1) - 1 :]]
+        before = (rule["before"] or "") + " " * bool(rule["comma"])
+        return [before + field(rule["field"])[int(rule["start"] or 1) - 1 :]]
 
     return Outcome(None, filtered(input_of(call, reading, files), edit, reading))
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from remit.shell.invocation import Invocation, Outcome, Reading
+from remit.shell.listing import Listing
 from remit.shell.values import Unknown, Value, each_line, join, known_start
 
 _PARTS: dict[str, Callable[[str], str]] = {
@@ -15,6 +16,7 @@ _PARTS: dict[str, Callable[[str], str]] = {
     "{//}": lambda name: os.path.dirname(name) or ".",
     "{/.}": lambda name: os.path.splitext(os.path.basename(name))[0],
 }
+_NAME = "%name%"
 _SHELL_AND_FLAG = re.compile(r"\b(ba|z|da|k)?sh( -\S+)* -\w*c$")
 
 
@@ -35,6 +37,23 @@ def run_filled(
     outcome = reading.invoke(call._replace(words=words, assignments=assignments, stdin=""))
     reading.effects[first:] = [replace(it, source=call.source) for it in reading.effects[first:]]
     return outcome
+
+
+def run_listed(call: Invocation, reading: Reading, listing: Listing) -> None:
+    """Follow shell text that was made by putting a command around each name of a listing."""
+    for cut in reversed(range(len(listing.steps))):
+        wrapping = replace(listing, steps=listing.steps[cut:])
+        if commands := [
+            line for line in wrapping.lines(_NAME) if line.find(_NAME) > 0 and " " in line
+        ]:
+            break
+    else:
+        return
+    names = replace(listing, steps=listing.steps[:cut]).then(
+        lambda name: [name] if wrapping.lines(name) else []
+    )
+    for command in commands:
+        run_filled(call, reading, ["sh", "-c", command], {_NAME: Unknown(listings=(names,))})
 
 
 def with_parts(command: Sequence[Value], name: Value) -> tuple[list[Value], dict[str, Value]]:
