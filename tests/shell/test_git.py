@@ -89,3 +89,13 @@ def test_everyday_git_commands_ask_git_nothing(tree, monkeypatch):
     )
     assert len(read_command(command, str(tree.root), tree.env)) == 1
     assert asked == []
+
+
+def test_format_patch_writes_where_it_runs(empty):
+    for name in ("one", "two"):
+        empty.write(name)
+        empty.git("add", name)
+        empty.git("commit", "-m", f"Add {name}")
+    (effect,) = read_command("git format-patch -1", str(empty.root), empty.env)
+    empty.git("format-patch", "-1")
+    assert [effect.path] == [str(path) for path in empty.root.glob("*.patch")]

@@ -22,6 +22,7 @@ _REMEDIES = {
     Action.DELETE: "Delete only your own",
 }
 _ADD = Scoped(("git", "add"))
+_SET_ASIDE = Scoped(("git", "commit", "-m", "WIP", "--"))
 
 
 @dataclass
@@ -105,8 +106,11 @@ def _remedy(sweep: Sweep, reach: Reach, access: Access, context: Context) -> str
     if sweep.action is Action.STASH and not command:
         if not reach.own:
             return "None of that is yours. To read a file as committed: git show HEAD:PATH"
-        add = scoped_command(_ADD, reach.own, access, context, by_name=FEW_NAMES)
-        return f"To set your own work aside, commit it: {add} && git commit -m WIP"
+        steps = (
+            scoped_command(step, reach.own, access, context, by_name=FEW_NAMES)
+            for step in (_ADD, _SET_ASIDE)
+        )
+        return f"To set your own work aside, commit it: {' && '.join(steps)}"
     if reach.obstacles:
         # To be given an unowned file would not help while others stand in the way too.
         firmest = min(reach.obstacles, key=lambda obstacle: obstacle.why is Why.UNASSIGNED)

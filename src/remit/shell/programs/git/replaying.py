@@ -4,6 +4,7 @@ import os
 from fnmatch import fnmatchcase
 
 from remit.effects import Action, Pool
+from remit.shell import targets
 from remit.shell.invocation import Outcome
 from remit.shell.options import Arguments, Syntax
 from remit.shell.patches import paths_in_diff
@@ -43,15 +44,20 @@ def print_patch(git: GitCall) -> Outcome:
 
 
 def format_patch(git: GitCall) -> Outcome:
-    """With `--stdout`, its output may go on to `git am`."""
-    arguments = Syntax().parse(git.arguments)
+    """It writes files where it runs. With `--stdout`, its output may go on to `git am`."""
+    arguments = Syntax("o|output-directory= output=").parse(git.arguments)
     counts = (it[1:] for it in git.arguments if isinstance(it, str) and it.startswith("-"))
     count = next(filter(str.isdecimal, counts), None)
     revision, *paths = arguments.operands or ["HEAD"]
-    if not arguments.has("stdout") or isinstance(revision, Unknown):
+    if arguments.has("output-directory", "output") or isinstance(revision, Unknown):
         return Outcome()
     if ".." not in revision:
         revision = f"{revision}~{count}..{revision}" if count else f"{revision}..HEAD"
+    if not arguments.has("stdout"):
+        listed = git.ask("log", "--reverse", "--format=%f", "--end-of-options", revision, "--")
+        if listed and not git.ask("config", "format.outputDirectory"):
+            targets.write(git.call, git.reading, f"0001-{listed.split()[0][:52]}.patch")
+        return Outcome()
     return print_patch(git._replace(call=git.call._replace(words=["diff", revision, "--", *paths])))
 
 
