@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
-from remit import githooks, guard
+from remit import checkpoints, githooks, guard
 from remit.briefing import briefing
 from remit.effects import Write
 from remit.errors import RemitError
@@ -52,6 +52,10 @@ def _react(call: Call, context: Context, home: Repo) -> Iterator[str | None]:
                 presence.note(home, context.caller)
                 githooks.reinstate(home)
             yield briefing(context)
+        case Event.BEFORE_TOOL:
+            checkpoints.before_call(context, call.command, call.writes)
+        case Event.AFTER_TOOL:
+            checkpoints.after_call(context, call.command, call.writes)
         case Event.STOP:
             yield reminder(context.access(home))
         case Event.END:

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from remit.errors import RemitError
 from remit.repo import Repo
@@ -21,34 +21,45 @@ _TABLES = (
 )
 
 
+class Schema(NamedTuple):
+    """A database in remit's folder. What must outlive an uninstall has one of its own."""
+
+    file: str
+    version: int
+    definitions: tuple[str, ...]
+
+
+_STATE = Schema("state.db", VERSION, tuple(f"TABLE {table}" for table in _TABLES))
+
+
 class StateError(RemitError):
     """Remit's own state cannot be read or written."""
 
 
-def file_of(repo: Repo) -> Path:
-    return repo.state_dir / "state.db"
+def file_of(repo: Repo, schema: Schema = _STATE) -> Path:
+    return repo.state_dir / schema.file
 
 
-def query(repo: Repo, sql: str, *parameters: object) -> list[Any]:
+def query(repo: Repo, sql: str, *parameters: object, schema: Schema = _STATE) -> list[Any]:
     """Rows of the state. It needs no right to write, and there are none before the first change."""
-    if not file_of(repo).exists():
+    if not file_of(repo, schema).exists():
         return []
-    with _connection(repo) as database:
-        return database.execute(sql, parameters).fetchall() if _version(database) else []
+    with _connection(repo, schema) as database:
+        return database.execute(sql, parameters).fetchall() if _version(database, schema) else []
 
 
 @contextmanager
-def transaction(repo: Repo) -> Iterator[sqlite3.Connection]:
+def transaction(repo: Repo, schema: Schema = _STATE) -> Iterator[sqlite3.Connection]:
     """Changes that are made all or not at all, while nobody else makes any."""
     repo.state_dir.mkdir(exist_ok=True)
-    with _connection(repo) as database:
+    with _connection(repo, schema) as database:
         # This is safe against a killed process. Only a power cut could lose the last changes.
         database.execute("PRAGMA synchronous = OFF")
         database.execute("BEGIN IMMEDIATE")
-        if not _version(database):
-            for table in _TABLES:
-                database.execute(f"CREATE TABLE {table}")
-            database.execute(f"PRAGMA user_version = {VERSION}")
+        if not _version(database, schema):
+            for definition in schema.definitions:
+                database.execute(f"CREATE {definition}")
+            database.execute(f"PRAGMA user_version = {schema.version}")
         yield database
         database.execute("COMMIT")
 
@@ -59,16 +70,17 @@ def execute(repo: Repo, sql: str, *parameters: object) -> None:
 
 
 @contextmanager
-def _connection(repo: Repo) -> Iterator[sqlite3.Connection]:
+def _connection(repo: Repo, schema: Schema) -> Iterator[sqlite3.Connection]:
+    file = file_of(repo, schema)
     try:
-        with closing(sqlite3.connect(file_of(repo), _WAIT_SECONDS, isolation_level=None)) as opened:
+        with closing(sqlite3.connect(file, _WAIT_SECONDS, isolation_level=None)) as opened:
             yield opened
     except sqlite3.Error as error:
-        raise StateError(f"{file_of(repo)}: {error}") from None
+        raise StateError(f"{file}: {error}") from None
 
 
-def _version(database: sqlite3.Connection) -> int:
+def _version(database: sqlite3.Connection, schema: Schema) -> int:
     version: int = database.execute("PRAGMA user_version").fetchone()[0]
-    if version > VERSION:
+    if version > schema.version:
         raise sqlite3.DatabaseError("a newer remit wrote this; upgrade remit")
     return version

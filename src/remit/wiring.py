@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from remit import exclude, files, githooks, lock
+from remit import checkpoints, exclude, files, githooks, lock
 from remit.errors import RemitError
 from remit.launch import python_command
 from remit.repo import AGENT_WORK, Repo
@@ -59,8 +59,9 @@ def uninstall(repo: Repo) -> Iterator[str]:
         raise RemitError("\n".join([*problems, "Mend that, and run `remit uninstall` again."]))
     exclude.remove(repo)
     repo.install_record.unlink(missing_ok=True)
+    yield from filter(None, [checkpoints.farewell(repo)])
     _clear_state(repo)
-    if repo.state_dir.exists():
+    if any(entry.name != checkpoints.FOLDER for entry in repo.state_dir.glob("*")):
         yield f"kept {repo.state_dir}, which has hooks of yours or a run lock in use"
 
 
@@ -85,7 +86,7 @@ def _clear_state(repo: Repo) -> None:
     for entry in repo.state_dir.glob("*"):
         if not entry.is_dir():
             entry.unlink()
-        elif entry.name not in githooks.FOLDERS_OF_USERS_HOOKS:
+        elif entry.name not in (*githooks.FOLDERS_OF_USERS_HOOKS, checkpoints.FOLDER):
             shutil.rmtree(entry)
     with suppress(OSError):
         repo.state_dir.rmdir()

@@ -31,6 +31,8 @@ COMMANDS = {
     },
     "Work": {
         "run": ("run", "Start a command as a named session."),
+        "commit": ("commit", "Stage and commit your own changed files."),
+        "restore": ("restore", "Bring back the last good content of files."),
         "lock": ("lock", "Take turns in the test environment."),
     },
     "For runtimes": {

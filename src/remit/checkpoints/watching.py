@@ -1,0 +1,242 @@
+"""Telling what a session did to its files from what was done to them."""
+
+import hashlib
+import os
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from remit.checkpoints import calls, history, objects
+from remit.checkpoints.evidence import Status, client_has_hooks, folders_of
+from remit.checkpoints.history import Ledger, Standing, Version, Watch
+from remit.checkpoints.objects import Content, NotKeptError
+from remit.checkpoints.reach import Reach, among
+from remit.identity import Caller
+from remit.repo import Repo
+from remit.rules.access import Access
+from remit.sessions import notices
+from remit.text import command_line, count, some_of
+
+MAX_FILES_A_CALL = 1000
+MAX_BYTES_A_CALL = 64 << 20
+_CLIENT_HOOK_SECONDS = 30
+_CLOCK_TICK = 0.01  # Files' times come from a coarser clock.
+_NAMED_IN_A_COMMAND = 20
+
+
+class Cause(Enum):
+    NONE = auto()
+    """The content is the last good one."""
+    OWN = auto()
+    PERHAPS_OWN = auto()
+    """Something that the session set going may have done it."""
+    COMMIT = auto()
+    OTHER = auto()
+
+
+class Finding(NamedTuple):
+    path: str
+    stamp: str
+    content: Content
+    good: Version | None
+    cause: Cause
+
+
+class Look:
+    """One comparison of a session's files with what it last saw of them."""
+
+    def __init__(self, access: Access) -> None:
+        self.access, self.repo, self.caller = access, access.repo, access.caller
+
+    @cached_property
+    def watched(self) -> dict[str, Watch]:
+        return history.watches(self.repo, self.caller)
+
+    def between_calls(self) -> None:
+        if changed := list(filter(self._has_changed, self.watched)):
+            self._examine(changed, Status.of(self.repo, changed), Reach())
+
+    def after_call(self, call: Reach) -> None:
+        if not self.access.has_remit:
+            return
+        allowlist, named = self.access.allowlist, set(call.paths)
+        scope = named | set(filter(self._has_changed, self.watched))
+        if call.opaque:
+            own = folders_of(allowlist) if allowlist else {""}
+            scope = own | {path for path in [*scope, *self.watched] if not among(path, own)}
+        status = Status.of(self.repo, scope)
+        new = status.uncommitted - self.watched.keys()
+        if not allowlist:
+            new = {path for path in new if among(path, named) or self._written_in(call, path)}
+        paths = [
+            path
+            for path, watch in self.watched.items()
+            if among(path, scope) and (watch.head != status.head or self._has_changed(path))
+        ]
+        self._examine([*paths, *self.access.split(sorted(new))[0]], status, call)
+
+    def hand_over(self, paths: list[str], reason: str) -> None:
+        if not paths:
+            return
+        self.between_calls()
+        found = []
+        for path in Status.of(self.repo, paths).uncommitted:
+            if among(path, paths):
+                found.append(
+                    (path, objects.on_disk(self.repo, path), history.last_good(self.repo, path))
+                )
+        with history.ledger(self.repo, self.caller) as ledger:
+            for path, content, good in found:
+                if not good or (good.standing is not Standing.LOST and not good.holds(content)):
+                    ledger.add(path, content, Standing.GOOD, reason)
+            for path in self.watched:
+                if among(path, paths):
+                    ledger.watch(path, None)
+
+    def _has_changed(self, path: str) -> bool:
+        return objects.stamp(self.repo, path) != self.watched[path].stamp
+
+    @cached_property
+    def _of_others(self) -> set[str]:
+        return history.watched_by_others(self.repo, self.caller)
+
+    @cached_property
+    def _lingering(self) -> list[Reach]:
+        return calls.lingering(self.repo, self.caller)
+
+    def _changed_at(self, path: str) -> float:
+        with suppress(OSError):
+            return (self.repo.root / path).lstat().st_ctime
+        return 0
+
+    def _written_in(self, call: Reach, path: str) -> bool:
+        in_time = call.opaque and self._changed_at(path) >= call.since - _CLOCK_TICK
+        return in_time and path not in self._of_others
+
+    def _examine(self, paths: Iterable[str], status: Status, call: Reach) -> None:
+        findings: list[Finding] = []
+        gone, size, named = [], 0, set(call.paths)
+        for path in paths:
+            if among(path, status.ignored) or self.access.obstacle(path):
+                gone.append(path)
+                continue
+            if len(findings) >= MAX_FILES_A_CALL or size > MAX_BYTES_A_CALL:
+                text = "too much changed for one checkpoint; later calls will keep the rest."
+                say_once(self.repo, self.caller, text, text)
+                break
+            stamp = objects.stamp(self.repo, path)
+            try:
+                content = objects.on_disk(self.repo, path)
+            except NotKeptError as error:
+                say_once(self.repo, self.caller, path, f"no checkpoint was made: {error}.")
+                continue
+            if stamp and not content.mode and path not in self.watched:
+                continue  # A nested repository.
+            good = history.last_good(self.repo, path)
+            cause = self._cause(path, content, good, status, call, named)
+            findings.append(Finding(path, stamp, content, good, cause))
+            size += len(content.data)
+        if not (findings or gone):
+            return
+        with history.ledger(self.repo, self.caller) as ledger:
+            for path in gone:
+                ledger.watch(path, None)
+            # A parallel call of this session may have got there first.
+            findings = [
+                it for it in findings if ledger.watch_of(it.path) == self.watched.get(it.path)
+            ]
+            if lost := [it.path for it in findings if self._record(it, status, ledger)]:
+                notices.post(self.repo, self.caller, _alarm(sorted(lost), self.repo))
+
+    def _cause(
+        self,
+        path: str,
+        content: Content,
+        good: Version | None,
+        status: Status,
+        call: Reach,
+        named: Collection[str],
+    ) -> Cause:
+        watch, reverted = self.watched.get(path), path not in status.uncommitted
+        if good and good.holds(content):
+            return Cause.NONE
+        if not watch or not good:
+            return Cause.OWN
+        if not self._has_changed(path):
+            return Cause.OTHER  # It is still as it was left after the last alarm.
+        undone = reverted or not content.mode
+        explained = among(path, named) or (call.opaque and not undone)
+        if explained and not reverted:
+            return Cause.OWN
+        if reverted and call.commits and status.committed_since(watch.head, path):
+            return Cause.COMMIT  # Whatever a git hook made of it on the way.
+        if status.has_committed(watch.head, good):
+            return Cause.OWN if call.opaque and not reverted else Cause.COMMIT
+        if explained:
+            return Cause.OWN
+        if any(among(path, other.given_up) for other in self._lingering):
+            return Cause.OWN if undone else Cause.OTHER
+        if undone:
+            return Cause.OTHER
+        if any(other.opaque or among(path, other.paths) for other in self._lingering):
+            return Cause.PERHAPS_OWN
+        just_after = self._changed_at(path) - good.time < _CLIENT_HOOK_SECONDS
+        if just_after and good.reason == history.AFTER_A_CALL and client_has_hooks(self.repo):
+            return Cause.PERHAPS_OWN
+        return Cause.OTHER
+
+    def _record(self, finding: Finding, status: Status, ledger: Ledger) -> bool:
+        """True if the session has lost a version, and has not been told."""
+        path, stamp, content, good, cause = finding
+        uncommitted, watch = path in status.uncommitted, self.watched.get(path)
+        is_lost = good is not None and good.standing is Standing.LOST
+        if good and watch and cause is Cause.OTHER:
+            if stamp != watch.stamp and content.mode:
+                with suppress(NotKeptError):
+                    ledger.add(path, content, Standing.SUSPECT, "not by the session")
+            if not is_lost:
+                ledger.mark(good, Standing.LOST)
+            ledger.watch(path, Watch(stamp, status.head, good.id))
+            return not is_lost
+        if good and cause is Cause.PERHAPS_OWN:
+            if good.reason != history.BETWEEN_CALLS and not is_lost:
+                ledger.mark(good, Standing.OVERTAKEN)
+        elif good and cause is Cause.NONE:
+            ledger.mark(good, Standing.GOOD if uncommitted else Standing.COMMITTED)
+        elif good and cause is Cause.COMMIT and not is_lost:
+            ledger.mark(good, Standing.COMMITTED)
+        elif good and not uncommitted and not is_lost:
+            ledger.mark(good, Standing.DISCARDED)
+        if not uncommitted:
+            ledger.watch(path, None)
+        elif good and cause is Cause.NONE:
+            ledger.watch(path, Watch(stamp, status.head, good.id))
+        elif cause is Cause.COMMIT:
+            ledger.watch(path, None)  # Whose the newer change is, the next call will show.
+        else:
+            reason = history.BETWEEN_CALLS if cause is Cause.PERHAPS_OWN else history.AFTER_A_CALL
+            version = ledger.add(path, content, Standing.GOOD, reason)
+            ledger.watch(path, Watch(stamp, status.head, version))
+        return False
+
+
+def say_once(repo: Repo, caller: Caller, topic: str, text: str) -> None:
+    """The mark is a file, since the trouble may well be with the history itself."""
+    mark = repo.state_dir / "said" / hashlib.sha256(ascii((caller.key, topic)).encode()).hexdigest()
+    if not mark.exists():
+        notices.post(repo, caller, f"remit: {text}")
+        mark.parent.mkdir(exist_ok=True)
+        mark.touch()
+
+
+def _alarm(paths: list[str], repo: Repo) -> str:
+    targets = paths if len(paths) <= _NAMED_IN_A_COMMAND else [os.path.commonpath(paths)]
+    # In full, so that the command works wherever the session's shell stands.
+    command = command_line(["remit", "restore", *(str(repo.root / path) for path in targets)])
+    return (
+        f"remit: {count(len(paths), 'file')} with your uncommitted work changed, and no call of "
+        f"yours accounts for it ({some_of(paths)}). Your version is kept. Someone may have meant "
+        f"the change, so look first, by adding --diff.\nTo bring your version back: {command}"
+    )
