@@ -12,9 +12,9 @@ def test_explain_shows_effects_owners_and_the_verdict_and_runs_nothing(shop):
     result = shop.remit("explain", "--as", "billing", command)
     assert result.returncode == 1
     assert result.stdout.splitlines()[:6] == [
-        "EFFECT  TARGET              OWNER    VERDICT",
-        "write   src/billing/new.py  billing  allowed",
-        "stage   src/orders/api.py   orders   refused",
+        "EFFECT  VERDICT  TARGET              OWNER",
+        "write   allowed  src/billing/new.py  billing",
+        "stage   refused  src/orders/api.py   orders",
         "",
         "Refused.",
         "remit: `git add -u` would stage 1 file that belongs to orders (src/orders/api.py).",

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import click
 
 from remit.cli.common import current_caller, hint, json_option, print_json, print_table
-from remit.explanation import Explanation
+from remit.explanation import Explanation, Target
 from remit.explanation import explain as explain_command
 from remit.identity import Caller, Kind
 from remit.rules import Context
@@ -35,13 +35,15 @@ def explain(words: tuple[str, ...], session: str | None, as_json: bool) -> None:
 
 
 def _show(explanation: Explanation) -> None:
-    rows = [
-        [step.action, *columns, "refused" if step.refused else "allowed"]
-        for step in explanation.steps
-        for columns in [(target.name, target.owner) for target in step.targets] or [("", "")]
-    ]
+    rows = []
+    for step in explanation.steps:
+        first, *others = step.targets or [Target("")]
+        rows.append(
+            [step.action, "refused" if step.refused else "allowed", first.name, first.owner]
+        )
+        rows += [["", "", target.name, target.owner] for target in others]
     if rows:
-        print_table(rows, header=["EFFECT", "TARGET", "OWNER", "VERDICT"])
+        print_table(rows, header=["EFFECT", "VERDICT", "TARGET", "OWNER"])
     else:
         click.echo("It changes nothing that remit can see.")
     click.echo(f"\nRefused.\n{explanation.refusal}" if explanation.refusal else "\nAllowed.")

@@ -4,7 +4,7 @@ Making a listing reads nothing. Its functions run only when the rules ask about 
 """
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from remit.effects import Matching
@@ -23,6 +23,17 @@ class Listing:
     """The files that are candidates. Without it, all on disk are, and folders too."""
     ignored: bool = True
     """Whether ignored files on disk are candidates."""
+    follows_links: bool = False
+    """Whether the walk goes on through symlinks to folders."""
+
+    def with_linked(self) -> list["Listing"]:
+        """This, and the same for each folder that it enters by a symlink. It reads the disk."""
+
+        def through(link: str) -> Listing:
+            way = os.path.relpath(link, self.folder)
+            return replace(self, folder=link, steps=(lambda it: [f"{way}/{it}"], *self.steps))
+
+        return [self, *map(through, linked_folders(self.folder) if self.follows_links else ())]
 
     def then(self, step: Step) -> "Listing":
         return replace(self, steps=(*self.steps, step))
@@ -35,6 +46,14 @@ class Listing:
 
     def path(self, entry: str) -> str:
         return os.path.normpath(os.path.join(self.folder, entry))
+
+
+def linked_folders(top: str) -> Iterator[str]:
+    """Symlinks to folders beneath `top`, outside hidden folders and installed packages."""
+    for folder, inner, files in os.walk(top):
+        kept = (name for name in inner if name[0] != "." and name != "node_modules")
+        inner[:] = [] if "pyvenv.cfg" in files else [*kept]
+        yield from filter(os.path.islink, (os.path.join(folder, name) for name in inner))
 
 
 def lineage(path: str) -> list[str]:

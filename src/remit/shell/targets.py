@@ -141,7 +141,7 @@ def _emit(call: Invocation, reading: Reading, new: list[Effect], instead: Scoped
 
 def _unknown(path: Unknown, action: Action, reach: Callable[[Listing], Accepts]) -> list[Effect]:
     effects: list[Effect] = []
-    for listing in path.listings:
+    for listing in (each for listed in path.listings for each in listed.with_linked()):
         files = listing.known_to_git or Beneath(listing.folder, listing.ignored)
         effects.append(Sweep(action, replace(files, accepts=reach(listing))))
     folder, slash, _ = path.prefix.rpartition("/")

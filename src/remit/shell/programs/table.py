@@ -14,6 +14,7 @@ from remit.effects import Scoped
 from remit.program_table import Program
 from remit.shell import targets
 from remit.shell.invocation import Invocation, Outcome, Reader, Reading
+from remit.shell.listing import linked_folders
 from remit.shell.options import Arguments, Syntax
 from remit.shell.programs.changes import Changes
 from remit.shell.programs.selection import Selection, split_glob
@@ -156,12 +157,8 @@ class _Run:
 
 
 def _linked_folders(call: Invocation, paths: Sequence[Value]) -> Iterator[str]:
-    """Symlinks to folders beneath these paths, outside what formatters always skip."""
     for top in (call.path(path) for path in paths if path):
-        for folder, inner, files in os.walk(top) if isinstance(top, str) else ():
-            kept = (name for name in inner if name[0] != "." and name != "node_modules")
-            inner[:] = [] if "pyvenv.cfg" in files else [*kept]
-            yield from filter(os.path.islink, (os.path.join(folder, name) for name in inner))
+        yield from linked_folders(top) if isinstance(top, str) else ()
 
 
 def _parse(program: Program, words: Sequence[Value], in_order: bool) -> Arguments:

@@ -43,12 +43,21 @@ class Entry(NamedTuple):
 Printer = Callable[[Entry], Iterable[str]]
 
 
-def walk(call: Invocation, starts: Iterable[Value], show: Printer, ignored: bool = True) -> Unknown:
+def walk(
+    call: Invocation,
+    starts: Iterable[Value],
+    show: Printer,
+    ignored: bool = True,
+    *,
+    follows: bool = False,
+) -> Unknown:
     """The listing of a program that shows some of what lies at and beneath `starts`."""
-    return Unknown(listings=listings_of(*(_from(call, it, show, ignored) for it in starts)))
+    return Unknown(
+        listings=listings_of(*(_from(call, it, show, ignored, follows) for it in starts))
+    )
 
 
-def _from(call: Invocation, start: Value, show: Printer, ignored: bool) -> Value:
+def _from(call: Invocation, start: Value, show: Printer, ignored: bool, follows: bool) -> Value:
     def from_listed(line: str) -> Iterator[str]:
         if isinstance(path := call.path(line), str):
             for within in _contents(path):
@@ -59,7 +68,7 @@ def _from(call: Invocation, start: Value, show: Printer, ignored: bool) -> Value
     if not start or isinstance(folder := call.path(start), Unknown):
         return Unknown()
     steps = (lambda within: show(Entry(start, folder, within)),)
-    return Unknown(listings=(Listing(folder, steps, ignored=ignored),))
+    return Unknown(listings=(Listing(folder, steps, ignored=ignored, follows_links=follows),))
 
 
 def _contents(folder: str) -> Iterator[str]:

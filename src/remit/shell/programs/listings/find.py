@@ -89,7 +89,7 @@ class _Search:
         kind = expression.setting("-regextype") or "emacs"
         extended = "E" in flags or re.search("extended|egrep|awk", kind)
         self._dialect: Dialect = "extended" if extended else "emacs" if kind == "emacs" else "basic"
-        self._follows = "L" in flags or expression.setting("-follow") is not None
+        self.follows = "L" in flags or expression.setting("-follow") is not None
         self._prunes = expression.setting("-depth") is None is expression.setting("-delete")
         self._prunes &= expression.setting("-prune") is not None
         self._most, self._least = (_number(expression.setting(name)) for name in _DEPTHS)
@@ -132,7 +132,7 @@ class _Search:
         operands = all_known(term.operands)
         if operands is None or term.name in _RUNS:
             return None
-        if self._follows and term.name.endswith("type") and os.path.islink(entry.path):
+        if self.follows and term.name.endswith("type") and os.path.islink(entry.path):
             return None
         return passes(term.name, "".join(operands), entry, self._dialect, self._directory)
 
@@ -171,7 +171,7 @@ def _found(call: Invocation, starts: list[Value], search: _Search, action: _Term
             return [_formatted(known_start(action.operands[-1]), entry)]
         return [entry.shown]
 
-    return walk(call, starts, show)
+    return walk(call, starts, show, follows=search.follows)
 
 
 def _formatted(template: str, entry: Entry) -> str:

@@ -17,10 +17,12 @@ SEARCH_OPTIONS = (
     " A|after-context= B|before-context= C|context= P|pcre2|perl-regexp max-depth="
 )
 GREP_OPTIONS = f"{SEARCH_OPTIONS} E|extended-regexp L|files-without-match h|no-filename"
-_GREP = Syntax(f"{GREP_OPTIONS} r|R|recursive include= exclude= exclude-dir= d= D= color=?")
+_GREP = Syntax(
+    f"{GREP_OPTIONS} r|recursive R|dereference-recursive include= exclude= exclude-dir= d= D= color=?"
+)
 _RG = Syntax(
     f"{SEARCH_OPTIONS} g|glob= iglob= t|type= T|type-not= r|replace= j|threads= M= E= d= color="
-    " sort= S|smart-case .|hidden u|no-ignore files files-without-match I|no-filename",
+    " sort= L|follow S|smart-case .|hidden u|no-ignore files files-without-match I|no-filename",
     abbreviated=False,
 )
 _ENDINGS_OF_TYPE = {
@@ -97,12 +99,12 @@ def read_grep(call: Invocation, reading: Reading) -> Outcome:
         return Outcome(None, "")
     names_files = arguments.has("files-with-matches", "files-without-match", "files")
     text = input_of(call, reading, search.operands)
-    if not names_files and not arguments.has("recursive"):
+    if not names_files and not arguments.has("recursive", "dereference-recursive"):
         if isinstance(text, str) or listings_of(text):
             return Outcome(None, _kept(text, search, arguments, reading))
         if not is_rg:
             return Outcome()
-    recursive = is_rg or arguments.has("recursive")
+    recursive = is_rg or arguments.has("recursive", "dereference-recursive")
 
     def show(entry: Entry) -> list[str]:
         if (entry.within and not recursive) or os.path.isdir(entry.path):
@@ -112,7 +114,9 @@ def read_grep(call: Invocation, reading: Reading) -> Outcome:
         return search.lines_for(entry.path, entry.shown if search.operands else entry.within)
 
     starts = search.operands or ["."] * recursive
-    return Outcome(None, walk(call, starts, show, not is_rg or arguments.has("no-ignore")))
+    ignored = not is_rg or arguments.has("no-ignore")
+    follows = arguments.has("dereference-recursive", "follow")
+    return Outcome(None, walk(call, starts, show, ignored, follows=follows))
 
 
 def _kept(text: Value, search: Search, arguments: Arguments, reading: Reading) -> Value:
