@@ -15,6 +15,7 @@ CACHE = PROJECT / ".cache" / "node"
 PACKAGES = {
     "claude": "@anthropic-ai/claude-code@2.1.358",
     "husky": "husky@9.1.7",
+    "lint-staged": "lint-staged@15.5.2",
     "lefthook": "lefthook@2.3.3",
 }
 

@@ -137,6 +137,32 @@ class Commit(Effect):
 
     directory: str
     paths: tuple[str, ...]
+    applied: bool = False
+    """Git itself has just written these changes, as `revert` and `am` do."""
+
+
+@dataclass(frozen=True)
+class CommitIndex(Effect):
+    """Commit whatever is staged by then. For an amendment, `instead` commits named paths."""
+
+    directory: str
+    message: str | None = None
+    by_path_lookup: bool = True
+    """Whether `git` is the one that the session's own PATH leads to."""
+
+
+@dataclass(frozen=True)
+class CommitAll(Sweep):
+    """The staging that `git commit -a` does."""
+
+    message: str | None = None
+
+
+@dataclass(frozen=True)
+class LandCommit(Effect):
+    """Put a commit on a branch that was not made from the shared index."""
+
+    directory: str
 
 
 @dataclass(frozen=True)

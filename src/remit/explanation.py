@@ -63,6 +63,10 @@ def _describe(effect: effects.Effect, context: Context) -> tuple[str, list[Targe
             return "change identity", [Target(name)]
         case effects.RunRemit(_, arguments):
             return "run remit", [Target(command_line(arguments))]
+        case effects.CommitIndex():
+            return "commit", [Target("what is staged")]
+        case effects.LandCommit():
+            return "commit", [Target("a commit made by hand")]
         case effects.Unreadable(reason):
             return "unknown", [Target(reason)]
     return {effects.Amend: "amend", effects.BypassHooks: "skip hooks"}[type(effect)], []

@@ -130,6 +130,11 @@ class Git:
         options = ["-r", "-c", "--root", "--no-commit-id", "--name-only", "-z", "--no-renames"]
         return self.records("diff-tree", *options, "--end-of-options", commit, "--")
 
+    def merged_tree(self, *parents: str) -> str:
+        """What git makes of two commits by itself, conflict markers and all."""
+        options = ["--write-tree", "--allow-unrelated-histories"]
+        return self.run("merge-tree", *options, *parents, ok=(0, 1)).partition("\n")[0]
+
     def index_entries(self) -> dict[str, str]:
         """Each path in the index, with its mode, object and merge stage."""
         lines = (line.partition("\t") for line in self.records("ls-files", "-z", "--stage"))

@@ -14,7 +14,8 @@ from remit.ownership.partition import Partition, load_settings
 from remit.ownership.settings import Options
 from remit.repo import Repo
 from remit.rules import Context, Refusal, judge
-from remit.sessions import branches, presence, refusals
+from remit.rules.committing import staged_commit
+from remit.sessions import authors, branches, presence, refusals
 from remit.text import some_of
 
 # What still passes when the shell reader itself is broken, so that the session can look into it.
@@ -22,6 +23,8 @@ _PLAIN_READING = re.compile(
     r"\s*(cd|ls|pwd|cat|head|tail|grep|wc|git (status|diff|log|show)|remit (doctor|check|status))"
     r"(?!.*--output)( [\w ./:=,~*'\"-]*)?"
 )
+
+_Evidence = Callable[[Repo, str, Sequence[str]], list[str]]
 
 
 @dataclass(frozen=True)
@@ -50,18 +53,26 @@ def check_command(command: str, context: Context) -> Verdict:
     return _decide(read, context)
 
 
-def check_commit(repo: Repo, caller: Caller) -> Verdict:
-    """Judge the commit that a git hook was called for."""
+def check_commit(repo: Repo, caller: Caller, work_of: _Evidence | None = None) -> Verdict:
+    """Judge the commit that a git hook was called for.
+
+    `work_of` picks the paths that hold an owner's work. Without it, a person is warned of all.
+    """
     context = Context(caller, str(repo.root), repo.env)
     if not caller.is_person:
-        return _decide(lambda: [_commit(repo)], context)
+        return _decide(lambda: [staged_commit(repo)], context)
     try:
-        commit = _commit(repo)
+        commit = staged_commit(repo)
         if refusal := judge([commit], context):
             return Verdict(str(refusal))
-        return Verdict(warnings=tuple(_warnings_for_person(commit, repo)))
+        return Verdict(warnings=tuple(_warnings_for_person(commit, repo, work_of)))
     except Exception as error:
         return Verdict(warnings=(f"remit: this commit was not checked: {_cause(error)}",))
+
+
+def check_effects(effects: Sequence[Effect], context: Context) -> Verdict:
+    """Judge what git is about to do."""
+    return _decide(lambda: effects, context)
 
 
 def effects_of(command: str, context: Context) -> list[Effect]:
@@ -86,6 +97,8 @@ def failure(error: Exception) -> Refusal:
 
 def _decide(read: Callable[[], Sequence[Effect]], context: Context) -> Verdict:
     try:
+        if context.home:
+            authors.catch_up(context.home)
         effects = read()
         refusal = judge(effects, context)
     except Exception as error:
@@ -115,22 +128,16 @@ def _cause(error: Exception) -> str:
     return f"{type(error).__name__}: {error} ({frame.filename}:{frame.lineno})"
 
 
-def _commit(repo: Repo) -> Commit:
-    """What is being committed, less what a merge brings in by itself."""
-    git, base = repo.committing_git, None
-    if (repo.git_dir / "MERGE_HEAD").exists():
-        merge = ["merge-tree", "--write-tree", "--allow-unrelated-histories", "HEAD", "MERGE_HEAD"]
-        base = git.run(*merge, ok=(0, 1)).partition("\n")[0]
-    return Commit(str(repo.root), tuple(git.staged_paths(base)))
-
-
-def _warnings_for_person(commit: Commit, repo: Repo) -> list[str]:
+def _warnings_for_person(commit: Commit, repo: Repo, work_of: _Evidence | None) -> list[str]:
     partition = Partition.load(repo)
     taken: dict[str, list[str]] = {}
     for path in commit.paths:
         for owner in partition.owners(path):
             taken.setdefault(owner, []).append(path)
+    if work_of:
+        taken = {owner: work_of(repo, owner, paths) for owner, paths in taken.items()}
     return [
         f"remit: warning: this commit takes files that belong to {owner} ({some_of(paths)})."
         for owner, paths in taken.items()
+        if paths
     ]

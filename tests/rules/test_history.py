@@ -174,7 +174,7 @@ ALLOWED = """
     git checkout $(git ls-files -m src/billing)
     git cherry-pick fees
     git cherry-pick --abort; git merge --abort; git rebase --abort; git bisect reset
-    git commit -m fee src/billing && git commit --amend -m fees && git revert HEAD
+    git commit -m fee src/billing && git commit --amend -om fees && git revert HEAD
     git merge billing/work
     git branch; git branch -avv; git branch --contains other; git branch --list 'o*'
     git branch new && git push -f origin new && git branch -D new

@@ -1,14 +1,20 @@
-"""What hook.sh calls: `prepare STAGE`, then `plain` or `masked` with `STAGE HOOK ARGUMENT...`."""
+"""What hook.sh calls, with git's process id first.
+
+`prepare STAGE [UPDATE...]`, then `plain`, `masked` or `narrowed` with `STAGE HOOK ARGUMENT...`.
+"""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from remit.errors import RemitError
+from remit.githooks.evidence import work_of
 from remit.githooks.scripts import REFUSED
 from remit.githooks.wiring import repair
 from remit.identity import identify
@@ -18,43 +24,76 @@ from remit.repo import Repo
 _STAGES_ABOUT_THE_INDEX = ("pre-commit", "pre-merge-commit")
 
 
-def prepare(repo: Repo, stage: str) -> int:
+def prepare(repo: Repo, pid: str, stage: str) -> int:
     try:
         repair(repo)
     except RemitError as error:
         print(f"remit: {error}", file=sys.stderr)
-    return 0 if _allows(repo, stage, warn=True) else REFUSED
+    return 0 if _allows(repo, pid, stage, warn=True) else REFUSED
 
 
-def run_hook(repo: Repo, stage: str, command: list[str], *, masked: bool) -> int:
+def check_transaction(repo: Repo, pid: str, updates: Sequence[str]) -> int:
+    from remit.githooks.transaction import check_updates
+
+    if refusal := check_updates(repo, identify(repo.env), pid, updates):
+        print(refusal, file=sys.stderr)
+    return REFUSED if refusal else 0
+
+
+def run_hook(repo: Repo, pid: str, stage: str, command: list[str], how: str) -> int:
     """Run the user's hook, and judge the commit again if it, or a peer, has staged more."""
     before = repo.committing_git.index_entries()
-    if status := _run_masked(repo, stage, command) if masked else _run(command, repo.env):
+    if how == "plain":
+        status = _run(command, repo.env)
+    else:
+        status = _run_masked(repo, stage, command, narrow=how == "narrowed")
+    if status:
         return status
-    return 0 if repo.committing_git.index_entries() == before or _allows(repo, stage) else 1
+    return 0 if repo.committing_git.index_entries() == before or _allows(repo, pid, stage) else 1
 
 
-def _run_masked(repo: Repo, stage: str, command: list[str]) -> int:
+def _run_masked(repo: Repo, stage: str, command: list[str], *, narrow: bool) -> int:
     from remit.githooks.mask import masked_index
 
-    with masked_index(repo, show_staged=stage in _STAGES_ABOUT_THE_INDEX) as index:
+    with masked_index(repo, show_staged=stage in _STAGES_ABOUT_THE_INDEX, narrow=narrow) as index:
         status = _run(command, index.env)
         if changes := index.changes():
-            if not _allows(replace(repo, env=index.env), stage):
+            if not _allows(replace(repo, env=index.env), None, stage):
                 return 1
             index.apply(changes)
         return status
 
 
-def _allows(repo: Repo, stage: str, *, warn: bool = False) -> bool:
+def _allows(repo: Repo, pid: str | None, stage: str, *, warn: bool = False) -> bool:
+    """Judge the index. What passes is approved for git process `pid`, which need not ask again."""
     if stage != "pre-commit":
         return True
     from remit.guard import check_commit
+    from remit.sessions import authors
 
-    verdict = check_commit(repo, identify(repo.env))
+    caller = identify(repo.env)
+    with _still_index(repo) as still:
+        verdict = check_commit(still, caller, work_of)
+        if pid and not (verdict.refusal or caller.is_person):
+            with suppress(RemitError, OSError):
+                git = still.committing_git.with_config("core.hooksPath", os.devnull)
+                tree, parent = git.run("write-tree"), git.resolve("HEAD") or ""
+                authors.expect(repo, caller, f"approved-{pid}-{tree}-{parent}")
     for message in filter(None, [*(verdict.warnings if warn else ()), verdict.refusal]):
         print(message, file=sys.stderr)
     return verdict.refusal is None
+
+
+@contextmanager
+def _still_index(repo: Repo) -> Iterator[Repo]:
+    """The repository with a copy of its index, which no peer changes or waits for."""
+    copy = repo.git_dir / f"remit-index-{os.urandom(6).hex()}"
+    try:
+        with suppress(FileNotFoundError):
+            shutil.copy2(repo.root / repo.env.get("GIT_INDEX_FILE", repo.git_dir / "index"), copy)
+        yield replace(repo, env={**repo.env, "GIT_INDEX_FILE": str(copy)})
+    finally:
+        copy.unlink(missing_ok=True)
 
 
 def _run(command: list[str], env: Mapping[str, str]) -> int:
@@ -74,12 +113,14 @@ def _repo_of_hook(root: Path, env: Mapping[str, str]) -> Repo:
     return Repo.find(root, env)
 
 
-def main(action: str, stage: str, *command: str) -> int:
+def main(pid: str, action: str, stage: str, *command: str) -> int:
     try:
         repo = _repo_of_hook(Path.cwd(), dict(os.environ))
+        if stage == "reference-transaction":
+            return check_transaction(repo, pid, command)
         if action == "prepare":
-            return prepare(repo, stage)
-        return run_hook(repo, stage, list(command), masked=action == "masked")
+            return prepare(repo, pid, stage)
+        return run_hook(repo, pid, stage, list(command), action)
     except RemitError as error:
         print(f"remit: {error}", file=sys.stderr)
         return REFUSED

@@ -7,11 +7,14 @@ stage=${0##*/}
 here=${0%/*}
 case $here in */hooks) ;; *) here=$(cd "$(dirname "$0")" && pwd) ;; esac
 
-remit() { @remit@ "$@"; }
+case $here in */remit/hooks) store=${here%/hooks} ;; *) store=${here%/hooks}/remit ;; esac
+landing=$store/landing
+
+remit() { @remit@ "$PPID" "$@"; }
 
 # Have remit set the hooks right, and judge a commit. Fails only if remit itself cannot run.
 prepare() {
-    remit prepare "$stage" </dev/null
+    remit prepare "$stage" "$@" </dev/null
     case $? in 0) return 0 ;; @refused@) exit 1 ;; esac
     printf 'remit: the %s hook cannot run remit with %s.\n' "$stage" @python@ >&2
     echo 'Install remit again, then run: remit init' >&2
@@ -33,6 +36,45 @@ displaced() {
     return 1
 }
 
+# Judge a session's ref updates, which are in $input. A rebase calls this hundreds of times, so
+# Python starts only for a stash, or for a new commit that the pre-commit hook has not approved.
+transaction() {
+    state=$1 tips= updates= stash=
+    while read -r _ new ref; do
+        case $new in *[!0-9a-f]*) continue ;; *[!0]*) ;; *) continue ;; esac
+        case $ref in
+            refs/heads/*) ;;
+            refs/stash) stash=yes ;;
+            HEAD) [ -f "${GIT_DIR:-.git}/rebase-merge/onto" ] && continue
+                [ -f "${GIT_DIR:-.git}/rebase-apply/onto" ] && continue ;;
+            *) continue ;;
+        esac
+        if [ "$state" = prepared ]; then
+            updates="$updates $new:$ref"
+            [ "$tips" = " $new" ] || tips="$tips $new"
+        elif [ -f "$landing/pending-$new" ]; then
+            mv -f "$landing/pending-$new" "$landing/landed-$new"
+        fi
+    done <<END
+$input
+END
+    [ -n "$tips" ] || return 0
+    if [ -z "$stash" ]; then
+        unseen=$(printf '%s\n' $tips | git rev-list -1 --no-commit-header --format=%T-%P --stdin \
+            --not --branches --remotes --tags --) && [ -z "$unseen" ] && return 0
+        approval=$landing/approved-$PPID-$unseen
+        [ -f "$approval" ] && mv -f "$approval" "$landing/pending-${tips# }" && return 0
+    fi
+    prepare $updates
+}
+
+# Whether hook $1 may reach lint-staged, also through a package's script.
+lints_staged() {
+    [ "$stage" = pre-commit ] || return 1
+    grep -qs lint-staged "$1" "${1%/_/*}/$stage" ||
+        git grep -q --cached lint-staged -- ':(glob)**/package.json'
+}
+
 # Whether hook $1 could put unstaged changes aside while it runs.
 may_stash() {
     case " @stages@ " in *" $stage "*) ;; *) return 1 ;; esac
@@ -47,6 +89,7 @@ run() {
     [ -f "$1" ] && [ -x "$1" ] || return 0
     how=plain
     may_stash "$1" && how=masked
+    lints_staged "$1" && how=narrowed
     if [ $how = plain ] && [ "$stage" != pre-commit ]; then
         "$@"
     elif [ "$ready" = yes ] || { [ -z "$ready" ] && prepare; }; then
@@ -68,8 +111,21 @@ $(git config --type=path --get-all core.hooksPath)
 END
 }
 
+# Run a hook of the user's on git's input, if that has been read already.
+feed() {
+    [ -f "$1" ] || return 0
+    if [ -n "$input" ]; then printf %s "$input" | run "$@"; else run "$@"; fi
+}
+
+read_input() {
+    while IFS= read -r line; do
+        input="$input$line
+"
+    done
+}
+
 main() {
-    ready=
+    ready= input=
     case $stage in
         *.legacy)
             # A framework that has just replaced our hook runs this first, and stashes next.
@@ -85,7 +141,16 @@ main() {
             kill "$PPID"
             exit 1 ;;
         post-index-change)
+            if [ -n "$REMIT_SESSION" ]; then
+                { [ -d "$store/staged" ] || mkdir -p "$store/staged"
+                    echo 1 >"$store/staged/$REMIT_SESSION"; } 2>/dev/null
+            fi
             displaced && remit prepare "$stage" </dev/null 2>/dev/null ;;
+        reference-transaction)
+            case "$1:@session@" in prepared:?* | committed:?*)
+                read_input
+                transaction "$1" || return ;;
+            esac ;;
         pre-commit)
             prepare && ready=yes || ready=no ;;
     esac
@@ -93,15 +158,11 @@ main() {
         find_configured
         if [ -e "$here.kept/$stage" ]; then
             # An installer has added a second hook for this stage. Each is given git's input.
-            input=$(case $stage in pre-push | post-rewrite) cat ;; esac; echo .)
-            printf %s "${input%.}" | run "$configured/$stage" "$@" || return
-            printf %s "${input%.}" | run "$here.kept/$stage" "$@"
-        else
-            run "$configured/$stage" "$@"
+            case $stage in pre-push | post-rewrite | reference-transaction) read_input ;; esac
         fi
-        return ;;
+        feed "$configured/$stage" "$@" || return ;;
     esac
-    run "$here.kept/$stage" "$@"
+    feed "$here.kept/$stage" "$@"
 }
 
 main "$@" || exit

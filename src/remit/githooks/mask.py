@@ -7,6 +7,7 @@ overwrites a file that is marked skip-worktree, so on this index they leave peer
 import os
 import shlex
 import shutil
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,18 +16,19 @@ from tempfile import TemporaryDirectory
 
 from remit import files
 from remit.errors import RemitError
-from remit.git import Git, GitError, nul_separated
-from remit.githooks.scripts import fill
+from remit.git import Git, GitError, literal, nul_separated
+from remit.githooks.scripts import MASK_PREFIX, fill
 from remit.identity import identify
 from remit.ownership.partition import Partition
 from remit.repo import Repo
 from remit.sessions import presence
+from remit.text import some_of
 
 _LOCK_PATIENCE = 10
 
 
 class MaskedIndex:
-    def __init__(self, repo: Repo, folder: Path, *, show_staged: bool) -> None:
+    def __init__(self, repo: Repo, folder: Path, *, show_staged: bool, narrow: bool) -> None:
         self._real = repo.committing_git
         path = folder / "index"
         # In a sparse checkout, git would clear the mark on every file that exists.
@@ -38,7 +40,7 @@ class MaskedIndex:
         with suppress(FileNotFoundError):
             # Git relies on the index's own time to notice a file that changed just after it.
             shutil.copy2(repo.root / (original or repo.git_dir / "index"), path)
-        self._mask(repo, show_staged)
+        self._mask(repo, show_staged, narrow)
         self._before = self._git.index_entries()
 
         search_path = repo.env.get("PATH", os.defpath)
@@ -58,12 +60,19 @@ class MaskedIndex:
         }
         """The environment in which a hook sees this index."""
 
-    def _mask(self, repo: Repo, show_staged: bool) -> None:
+    def _mask(self, repo: Repo, show_staged: bool, narrow: bool) -> None:
         # Frameworks take intent-to-add entries out of the index, and fail if those are marked.
         listing = ["diff-files", "-z", "--name-only", "--diff-filter=A"]
         self._update(self._git, "--force-remove", self._git.records(*listing))
         shown = set(self._git.staged_paths() if show_staged else ())
         shown -= self._still_in_peers_hands(repo, shown)
+        if narrow and (hidden := sorted(set(self._git.staged_paths()) - shown)):
+            # No mark keeps `git reset --hard` off a file that is staged.
+            unstage = ["reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul"]
+            self._git.run(*unstage, stdin=nul_separated(map(literal, hidden)))
+            if show_staged:
+                note = f"remit: a session is working on {some_of(hidden)}: not shown to this hook."
+                print(note, file=sys.stderr)
         merged = (path for path, entry in self._git.index_entries().items() if entry.endswith(" 0"))
         self._update(self._git, "--skip-worktree", [path for path in merged if path not in shown])
 
@@ -106,7 +115,10 @@ class MaskedIndex:
 
 
 @contextmanager
-def masked_index(repo: Repo, *, show_staged: bool) -> Iterator[MaskedIndex]:
-    """A masked copy of the index that is being committed. Staged files stay visible on request."""
-    with TemporaryDirectory(prefix="remit-mask-", dir=repo.git_dir) as folder:
-        yield MaskedIndex(repo, Path(folder), show_staged=show_staged)
+def masked_index(repo: Repo, *, show_staged: bool, narrow: bool = False) -> Iterator[MaskedIndex]:
+    """A masked copy of the index that is being committed.
+
+    Staged files stay visible on request. If `narrow`, those that are masked do not look staged.
+    """
+    with TemporaryDirectory(prefix=MASK_PREFIX, dir=repo.git_dir) as folder:
+        yield MaskedIndex(repo, Path(folder), show_staged=show_staged, narrow=narrow)

@@ -19,7 +19,7 @@ from remit.githooks.scripts import STAGES, WRAPPER, marker_of
 from remit.repo import Repo
 from remit.text import printable
 
-OWN_HOOKS = ("pre-commit", "post-index-change")
+OWN_HOOKS = ("pre-commit", "post-index-change", "reference-transaction")
 FOLDERS_OF_USERS_HOOKS = ("hooks", "hooks.kept", "replaced-hooks")
 """Where in remit's state a hook of the user's can end up."""
 
@@ -30,7 +30,7 @@ _FORWARDED = (
     *("p4-changelist", "p4-prepare-changelist", "p4-post-changelist", "p4-pre-submit"),
 )
 # Git slows down or acts differently when one of these merely exists.
-_FORWARDED_IF_PRESENT = ("reference-transaction", "push-to-checkout", "proc-receive")
+_FORWARDED_IF_PRESENT = ("push-to-checkout", "proc-receive")
 _INCLUDE = "remit/hooks.config"
 
 

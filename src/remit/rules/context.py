@@ -26,7 +26,13 @@ class Context:
     caller: Caller
     directory: str
     env: Mapping[str, str]
+    git_hooks_off: bool = False
+    """Git's hooks do not run in this caller's shell."""
     _accesses: dict[Repo, Access] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.env.get("GEMINI_CLI") or self.env.get("GEMINI_SESSION_ID"):
+            object.__setattr__(self, "git_hooks_off", True)
 
     @cached_property
     def home(self) -> Repo | None:

@@ -9,7 +9,7 @@ from remit.repo import AGENT_WORK
 from remit.rules.access import Access, Obstacle, Why
 from remit.rules.context import Context
 from remit.rules.refusal import Refusal, files_in_the_way
-from remit.sessions import branches
+from remit.sessions import authors, branches
 from remit.text import command_line, printable, some_of
 
 
@@ -31,21 +31,28 @@ def judge_move(move: MoveBranch, context: Context) -> Refusal | None:
 
 def judge_amend(amend: Amend, context: Context) -> Refusal | None:
     access = context.guarded_tree(amend.directory)
-    if access is None or _is_lone_and_unnamed(access):
+    if access is None or is_lone_and_unnamed(access):
         return None
     git = access.repo.git
-    obstacles = access.split(git.paths_of("HEAD") if git.resolve("HEAD") else [])[1]
-    if not obstacles:
+    if (head := git.resolve("HEAD")) is None:
         return None
-    problem = f"would rewrite a commit that is not yours: it has {files_in_the_way(obstacles)}."
-    return Refusal(problem, "Make a new commit: git commit -m MESSAGE", amend)
+    if author := authors.author_of(access.repo, head):
+        if author == access.caller:
+            return None
+        reason = f"{printable(str(author))} made it"
+    elif obstacles := access.split(git.paths_of(head))[1]:
+        reason = f"it has {files_in_the_way(obstacles)}"
+    else:
+        return None
+    problem = f"would rewrite a commit that is not yours: {reason}."
+    return Refusal(problem, "Make a new commit: remit commit -m MESSAGE", amend)
 
 
 def judge_overwrite(overwrite: OverwriteBranch, context: Context) -> Refusal | None:
     access, branch = context.guarded_tree(overwrite.directory), overwrite.branch
     if access is None or (branch and branches.is_own(access.repo, access.caller, branch)):
         return None
-    if _is_lone_and_unnamed(access):
+    if is_lone_and_unnamed(access):
         return None
     what = f"the branch {printable(branch)}, which is" if branch else "branches that are"
     own = command_line(["git", "branch", _new_branch(access)])
@@ -67,7 +74,7 @@ def _peers_changes(access: Access) -> list[Obstacle]:
     return [obstacle for obstacle in obstacles if obstacle.why in (Why.OWNED, Why.CONTESTED)]
 
 
-def _is_lone_and_unnamed(access: Access) -> bool:
+def is_lone_and_unnamed(access: Access) -> bool:
     return access.caller.kind is Kind.UNNAMED and _company(access) is None
 
 

@@ -1,11 +1,17 @@
 """Which session made which commit. Git cannot say: every session commits under the user's name."""
 
-from remit import state
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from remit import files, state
 from remit.identity import Caller
 from remit.repo import Repo
 
 KEPT = 5000
 """How many of the latest commits are remembered."""
+_FORMAT = "remit landing, format 1"
+_ABANDONED_SECONDS = 24 * 60 * 60
 
 
 def record(repo: Repo, caller: Caller, oid: str) -> None:
@@ -19,5 +25,28 @@ def record(repo: Repo, caller: Caller, oid: str) -> None:
 
 
 def author_of(repo: Repo, oid: str) -> Caller | None:
+    catch_up(repo)
     rows = state.query(repo, "SELECT session FROM authors WHERE oid = ?", oid)
     return Caller.from_key(rows[0][0]) if rows else None
+
+
+def expect(repo: Repo, caller: Caller, name: str, oids: Sequence[str] = ()) -> None:
+    """Leave a note that git's hook renames to `landed-OID` if the commit lands.
+
+    That takes the hook no Python. Without `oids`, the note is about that one commit.
+    """
+    files.replace(repo.state_dir / "landing" / name, "\n".join([_FORMAT, caller.key, *oids]))
+
+
+def catch_up(repo: Repo) -> None:
+    """Record the commits that git's hook has seen land. Inside a sandbox they have to wait."""
+    for note in (repo.state_dir / "landing").glob("*-*"):
+        with suppress(OSError, ValueError, state.StateError):
+            if note.name.startswith("landed-"):
+                heading, key, *oids = note.read_text().split("\n")
+                if heading == _FORMAT:
+                    for oid in oids or [note.name.removeprefix("landed-")]:
+                        record(repo, Caller.from_key(key), oid)
+                    note.unlink()
+            elif note.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                note.unlink()

@@ -8,6 +8,8 @@ class GitRecord:
     """For one working tree."""
 
     committed: bool = False
+    loose_commit: bool = False
+    """A commit was made that is on no branch."""
     moved: bool = False
     """HEAD is no longer the commit that it is on disk."""
     branch: str | None = None

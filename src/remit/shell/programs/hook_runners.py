@@ -1,10 +1,10 @@
-"""pre-commit and prek, run by hand."""
+"""pre-commit, prek and lint-staged, run by hand."""
 
 from remit.effects import Action, BypassHooks, Matching, Pool, Scoped, Sweep
 from remit.shell.invocation import Reader
 from remit.shell.options import Arguments, Syntax
 from remit.shell.programs.changes import Changes, reader
-from remit.shell.values import Unknown, all_known
+from remit.shell.values import Unknown, all_known, known_start
 
 _KEPT = ("config", "hook-stage")
 _SYNTAX = Syntax(
@@ -47,4 +47,20 @@ def _hook_runner(arguments: Arguments, changes: Changes) -> None:
             )
 
 
-HOOK_RUNNERS: dict[str, Reader] = dict.fromkeys(["pre-commit", "pre_commit", "prek"], _hook_runner)
+@reader(Syntax("c|config= cwd= p|concurrent= diff= diff-filter= no-stash h|help V|version"))
+def _lint_staged(arguments: Arguments, changes: Changes) -> None:
+    directory = changes.within(arguments.value("cwd")).call.directory
+    if isinstance(directory, Unknown):
+        return
+    if arguments.has("no-stash", "diff"):
+        revision = known_start(arguments.value("diff") or "") or None
+        changes.add(Sweep(Action.REWRITE, Matching(directory, (), Pool.STAGED, revision)))
+    else:
+        # When a task fails, it resets the whole tree to the stash that it began with.
+        changes.add(Sweep(Action.STASH, Matching(directory, (), Pool.CHANGED)))
+
+
+HOOK_RUNNERS: dict[str, Reader] = {
+    **dict.fromkeys(["pre-commit", "pre_commit", "prek"], _hook_runner),
+    "lint-staged": _lint_staged,
+}

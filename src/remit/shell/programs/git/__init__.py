@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from remit.git import Git, GitError
-from remit.shell.invocation import Invocation, Outcome, Reading
+from remit.shell.invocation import CLEARED, Invocation, Outcome, Reading
 from remit.shell.options import Syntax
 from remit.shell.programs.git import (
     branches,
@@ -43,8 +43,8 @@ _VARIABLE_OF_OPTION = {
 _SELECTS_CONFIGURATION = ("GIT_CONFIG", "GIT_DIR", "HOME", "XDG_CONFIG_HOME")
 _BUILT_IN = """
     annotate archive blame bundle cat-file check-attr check-ignore check-ref-format cherry
-    commit-tree count-objects describe diff diff-files diff-index diff-tree difftool fast-export
-    fast-import for-each-ref format-patch fsck gc grep hash-object help log ls-files ls-remote
+    count-objects describe diff diff-files diff-index diff-tree difftool fast-export
+    for-each-ref format-patch fsck gc grep hash-object help log ls-files ls-remote
     ls-tree maintenance merge-base merge-tree mergetool mktag mktree name-rev notes pack-refs prune
     range-diff reflog remote repack replace rerere rev-list shortlog show show-branch show-ref
     status tag var verify-commit verify-tag version whatchanged write-tree
@@ -92,6 +92,8 @@ SUBCOMMANDS: dict[str, Callable[[GitCall], Outcome]] = {
     "update-index": plumbing.update_index,
     "read-tree": plumbing.read_tree,
     "checkout-index": plumbing.checkout_index,
+    "commit-tree": plumbing.commit_tree,
+    "fast-import": plumbing.fast_import,
     "update-ref": plumbing.update_ref,
     "symbolic-ref": plumbing.symbolic_ref,
     "merge-file": plumbing.merge_file,
@@ -107,7 +109,9 @@ SUBCOMMANDS: dict[str, Callable[[GitCall], Outcome]] = {
 
 
 def read_git(call: Invocation, reading: Reading) -> Outcome:
-    return _read(GitCall(call, reading, {}), frozenset())
+    same_path = call.variable("PATH", reading.env) == reading.env.get("PATH")
+    looked_up = call.words[0] == "git" and same_path and CLEARED not in call.assignments
+    return _read(GitCall(call, reading, {}, by_path_lookup=looked_up), frozenset())
 
 
 def _read(git: GitCall, expanded: frozenset[str]) -> Outcome:
@@ -128,7 +132,7 @@ def _read(git: GitCall, expanded: frozenset[str]) -> Outcome:
             settings[key.lower()] = setting
         elif variable := _VARIABLE_OF_OPTION.get(option):
             call = call._replace(assignments={**call.assignments, variable: value or "1"})
-    git, name = GitCall(call, git.reading, settings, prefix), call.words[0]
+    git, name = git._replace(call=call, settings=settings, prefix=prefix), call.words[0]
     if name in SUBCOMMANDS and git.arguments[:1] in (["-h"], ["--help"]):
         return Outcome()
     plumbing.write_output(git)

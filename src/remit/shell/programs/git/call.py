@@ -23,6 +23,8 @@ class GitCall(NamedTuple):
     """From `-c`, by lower-case key."""
     prefix: tuple[Value, ...] = ("git",)
     """Git with its `-C` options, for a command to suggest."""
+    by_path_lookup: bool = True
+    """Whether this git is the one that the session's own PATH leads to."""
 
     @property
     def arguments(self) -> Sequence[Value]:

@@ -51,7 +51,7 @@ def sweep(
     """No pathspecs mean the whole tree. `source` is the revision that the files are taken from."""
     directory = git.shared_directory
     index_only = action in (Action.STAGE, Action.UNSTAGE)
-    if directory is None or "" in pathspecs or (index_only and _has_own_index(git)):
+    if directory is None or "" in pathspecs or (index_only and has_own_index(git)):
         return
     if isinstance(source, Unknown):
         pool, source = pool | Pool.TRACKED, None
@@ -82,7 +82,7 @@ def _with_magic(git: GitCall, pathspecs: list[str]) -> tuple[str, ...]:
     return tuple(spec if spec[0] == ":" and not literal else prefix + spec for spec in pathspecs)
 
 
-def _has_own_index(git: GitCall) -> bool:
+def has_own_index(git: GitCall) -> bool:
     """Whether the index is one that the command brought itself, which nobody shares."""
     index = git.call.assignments.get("GIT_INDEX_FILE")
     if not index or isinstance(path := git.call.path(index), Unknown):

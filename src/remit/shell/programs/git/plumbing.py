@@ -83,6 +83,16 @@ def checkout_index(git: GitCall) -> Outcome:
     return Outcome()
 
 
+def commit_tree(git: GitCall) -> Outcome:
+    git.record.loose_commit = True
+    return Outcome()
+
+
+def fast_import(git: GitCall) -> Outcome:
+    refs.land(git, Unknown())
+    return Outcome()
+
+
 def update_ref(git: GitCall) -> Outcome:
     arguments = _REF.parse(git.arguments)
     if not arguments.has("stdin"):
@@ -90,6 +100,7 @@ def update_ref(git: GitCall) -> Outcome:
             _set_ref(git, *[*arguments.operands[: 1 if arguments.has("delete") else 2], ""][:2])
     elif isinstance(text := git.content("-"), Unknown) or arguments.has("z"):
         refs.overwrite(git, None)
+        refs.land(git, Unknown())
     else:
         for words in map(str.split, text.splitlines()):
             if words[1:] and words[0] in ("update", "create", "delete"):
@@ -99,6 +110,8 @@ def update_ref(git: GitCall) -> Outcome:
 
 def _set_ref(git: GitCall, ref: Value, new: Value) -> None:
     """`new` is empty for a deletion."""
+    if new and (isinstance(ref, Unknown) or ref in ("HEAD", "@") or ref.startswith(HEADS)):
+        refs.land(git, new)
     if ref == "refs/stash":
         if not new:
             clear_stash(git)

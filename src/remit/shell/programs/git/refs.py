@@ -1,6 +1,6 @@
 """What happens to HEAD and to branches, for every subcommand that moves, makes or forces one."""
 
-from remit.effects import CreateBranch, MoveBranch, OverwriteBranch
+from remit.effects import CreateBranch, LandCommit, MoveBranch, OverwriteBranch
 from remit.shell.programs.git.call import GitCall
 from remit.shell.values import Unknown, Value
 
@@ -28,7 +28,19 @@ def is_head(git: GitCall, revision: Value) -> bool:
     return commit is not None and commit == git.commit("HEAD")
 
 
+def land(git: GitCall, revision: Value) -> None:
+    """A branch is pointed at `revision`, which may be a commit that no branch has yet."""
+    if not (directory := git.refs_directory):
+        return
+    commit = git.commit(revision)
+    known = ("--branches", "--remotes", "--tags")
+    if not commit or git.ask("rev-list", "-1", commit, "--not", *known):
+        git.report(LandCommit(directory))
+
+
 def move(git: GitCall, target: Value | None = None) -> None:
+    if git.record.loose_commit:
+        land(git, Unknown())
     if directory := git.shared_directory:
         named = isinstance(target, str) and not target.startswith("-")
         git.report(MoveBranch(directory, str(target) if named else None))
@@ -36,6 +48,8 @@ def move(git: GitCall, target: Value | None = None) -> None:
 
 
 def create(git: GitCall, branch: Value, force: bool = False) -> None:
+    if git.record.loose_commit:
+        land(git, Unknown())
     if not (directory := git.refs_directory) or isinstance(branch, Unknown):
         return
     if exists(git, branch):

@@ -1,15 +1,27 @@
 """Subcommands that put work into the index, and `git commit`."""
 
 import os
+from dataclasses import replace
 
-from remit.effects import Action, Amend, CopyFolder, Pool, Scoped
+from remit.effects import (
+    Action,
+    Amend,
+    CommitAll,
+    CommitIndex,
+    CopyFolder,
+    LandCommit,
+    Pool,
+    Scoped,
+    Sweep,
+)
 from remit.repo import resolve
 from remit.shell import targets
 from remit.shell.invocation import Outcome
-from remit.shell.options import Syntax
+from remit.shell.options import Arguments, Syntax
 from remit.shell.programs.git import pathspecs
 from remit.shell.programs.git.call import GitCall
-from remit.shell.programs.git.pathspecs import FROM_FILE, sweep
+from remit.shell.programs.git.pathspecs import FROM_FILE, has_own_index, sweep
+from remit.shell.values import all_known
 
 _SHARED = f"h|help v|verbose p|patch U|unified= {FROM_FILE}"
 _ADD = Syntax(
@@ -43,13 +55,42 @@ def commit(git: GitCall) -> Outcome:
         return Outcome()
     paths = [] if arguments.has("all") else pathspecs.given(git, arguments)
     if paths or arguments.has("all", "patch", "interactive"):
+        first = len(git.reading.effects)
         sweep(git, Action.STAGE, Pool.CHANGED, paths)
+        if arguments.has("all") and not arguments.has("amend"):
+            git.reading.effects[first:] = [
+                CommitAll(it.action, it.files, _message(git, arguments), source=it.source)
+                for it in git.reading.effects[first:]
+                if isinstance(it, Sweep)
+            ]
     if not arguments.has("amend"):
         git.record.committed = True
     elif not git.record.committed and (directory := git.shared_directory):
         git.report(Amend(directory))
+    if arguments.has("include") or not (paths or arguments.has("only", "all")):
+        _commit_index(git, arguments)
     git.record.moved = True
     return Outcome()
+
+
+def _commit_index(git: GitCall, arguments: Arguments) -> None:
+    if not (directory := git.shared_directory):
+        return
+    if has_own_index(git):
+        git.report(LandCommit(directory))
+        return
+    effect = CommitIndex(directory, _message(git, arguments), git.by_path_lookup)
+    if arguments.has("amend"):
+        typed = None if arguments.operands else all_known(git.arguments)
+        words = [word for word in typed or ["--amend", "-m", "MESSAGE"] if word != "--"]
+        effect = replace(effect, instead=Scoped(("git", "commit", *words, "--only", "--")))
+    git.report(effect)
+
+
+def _message(git: GitCall, arguments: Arguments) -> str | None:
+    # A file's text is not repeated in a refusal, but what the command itself holds is.
+    typed = [git.content("-")] if arguments.value("file") == "-" else arguments.values("message")
+    return "\n\n".join(all_known(typed) or ()).strip() or None
 
 
 def rm(git: GitCall) -> Outcome:
