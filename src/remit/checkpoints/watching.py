@@ -112,7 +112,9 @@ class Look:
         return 0
 
     def _written_in(self, call: Reach, path: str) -> bool:
-        in_time = call.opaque and self._changed_at(path) >= call.since - _CLOCK_TICK
+        starts = [other.since for other in self._lingering if other.opaque and other.lingers]
+        since = min([call.since, *starts]) - _CLOCK_TICK
+        in_time = call.opaque and self._changed_at(path) >= since
         return in_time and path not in self._of_others
 
     def _examine(self, paths: Iterable[str], status: Status, call: Reach) -> None:
