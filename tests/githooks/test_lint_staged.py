@@ -5,6 +5,7 @@ import json
 import pytest
 
 from remit import githooks
+from remit.commits import session_environment
 from tests.githooks.support import OWN, PEERS, SLOW, assert_peer_undisturbed, hook
 from tests.githooks.test_managers import with_tool
 
@@ -66,3 +67,15 @@ def test_a_task_that_fails_reverts_only_the_commits_files(shop, husky, session):
     assert shop.git("diff", "--cached") == staged
     assert shop.read(OWN) == f"{LINES}staged\nunstaged\n"
     assert shop.git("stash", "list") == ""
+
+
+def test_a_failed_task_behind_the_shim_leaves_a_peers_staged_file(shop):
+    billing = set_up(shop, f"{FIX}; false", husky=True).session("billing")
+    githooks.install(shop.repo)
+    shop.write(PEERS, "staged\n")
+    shop.git("add", PEERS)
+    staged = shop.git("diff", "--cached")
+    routed = billing.with_env(**session_environment(billing.repo, billing.env))
+    assert_peer_undisturbed(routed, *FAILING_COMMIT)
+    assert shop.git("diff", "--cached") == staged
+    assert shop.read(OWN) == f"{LINES}staged\nunstaged\n"
