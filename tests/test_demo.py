@@ -47,7 +47,8 @@ def test_the_demo_tells_its_story_on_one_screen_whoever_calls_it(shop):
     ("sabotage", "command"),
     [
         ("rm .claude/settings.local.json", "git add -A"),
-        ("rm -r .git/hooks .git/remit", "sh ship.sh"),
+        # `remit run` writes its `git` anew, so the script has to miss that as well.
+        ("rm -r .git/hooks .git/remit; echo 'command -p git commit -amx' >ship.sh", "sh ship.sh"),
     ],
 )
 def test_the_demo_fails_if_a_hook_does_not(empty, tmp_path, sabotage, command):
