@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
-from remit import checkpoints, githooks, guard
+from remit import checkpoints, commits, githooks, guard
 from remit.briefing import briefing
 from remit.effects import Write
 from remit.errors import RemitError
@@ -48,6 +48,9 @@ def _react(call: Call, context: Context, home: Repo) -> Iterator[str | None]:
     """Keep track of the session, and yield what it is to be told."""
     match call.event:
         case Event.START:
+            if script := context.env.get("CLAUDE_ENV_FILE"):
+                with suppress(OSError):
+                    commits.route_shell(home, call.session_id, script)
             with suppress(RemitError):
                 presence.note(home, context.caller)
                 githooks.reinstate(home)
@@ -60,6 +63,7 @@ def _react(call: Call, context: Context, home: Repo) -> Iterator[str | None]:
             yield reminder(context.access(home))
         case Event.END:
             presence.end(home, context.caller)
+            commits.forget_shell(home, call.session_id)
     if call.event in (Event.START, Event.BEFORE_TOOL, Event.AFTER_TOOL):
         with suppress(RemitError):
             yield from notices.collect(home, context.caller)

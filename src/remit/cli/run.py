@@ -4,12 +4,13 @@ import sys
 
 import click
 
-from remit import wiring
+from remit import commits, wiring
 from remit.cli.common import current_caller, current_directory, current_repo, hint, require_person
 from remit.errors import BusyError, RemitError
 from remit.fence import entry, restart
 from remit.identity import FENCE_VARIABLE, SESSION_VARIABLE, Caller, Kind
 from remit.ownership.partition import Partition, unknown_session
+from remit.repo import Repo
 from remit.sessions import presence
 from remit.text import command_line, quote
 
@@ -46,14 +47,18 @@ def run(fence: bool | None, session: str, command: tuple[str, ...]) -> None:
         if not presence.claim(repo, session):
             raise BusyError(f"{session} is already running in another terminal. Nothing ran.")
         restart.note_launch(repo, session, fenced=fenced)
-    env = _environment(session)
+    env = _environment(repo, session)
     if fenced and not (nested and env.get(FENCE_VARIABLE)):
         env = entry.enter(repo, session, current_directory(), env)
     _become(command, env)
 
 
-def _environment(session: str) -> dict[str, str]:
-    return {**os.environ, SESSION_VARIABLE: session}
+def _environment(repo: Repo, session: str) -> dict[str, str]:
+    return {
+        **os.environ,
+        **commits.session_environment(repo, os.environ),
+        SESSION_VARIABLE: session,
+    }
 
 
 def _become(command: tuple[str, ...], env: dict[str, str]) -> None:

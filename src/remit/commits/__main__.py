@@ -1,0 +1,94 @@
+"""What the shim calls: how many of the words are git's own options, then git's command line."""
+
+import os
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from remit.commits import index, locks, queue
+from remit.commits.caller import caller_of
+from remit.errors import RemitError
+from remit.git import SHIM_FOLDER, Git
+from remit.repo import Repo
+
+_INDEX_WRITERS = (
+    *("add", "stage", "rm", "mv", "restore", "reset", "checkout", "apply", "stash"),
+    *("update-index", "read-tree", "write-tree", "checkout-index"),
+)
+_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
+
+
+def run(git: Git, options: list[str], words: list[str]) -> int:
+    repo = _locate(git, options)
+    if repo is None or not repo.uses_remit or (caller := caller_of(repo)).is_person:
+        return git.hand_over(*options, *words)
+    options, (command, *arguments) = _expand_aliases(repo, git, options, words)
+    if command == "commit" and not {"-h", "--help"}.intersection(arguments[:1]):
+        from remit.commits.routine import Committer
+
+        return Committer(repo, caller, git, options).commit(arguments)
+    if not _is_brief_write(repo, git, command, arguments):
+        return git.hand_over(*options, command, *arguments)
+    queue.tidy(repo, caller)
+    with index.draft(repo, f"{caller}'s git {command}", locks.deadline_of(repo)) as draft:
+        return git.with_env(GIT_INDEX_FILE=str(draft)).hand_over(*options, command, *arguments)
+
+
+def _locate(git: Git, options: Sequence[str]) -> Repo | None:
+    """None where there is no working tree, or it is not the repository's own."""
+    if not options and not {"GIT_DIR", "GIT_WORK_TREE"} & git.env.keys():
+        return Repo.find(git.directory, git.env)
+    root, git_dir = (
+        git.run(*options, "rev-parse", query, ok=(0, 128))
+        for query in ("--show-toplevel", "--absolute-git-dir")
+    )
+    return Repo(Path(root), Path(git_dir).resolve(), git.env) if root else None
+
+
+def _expand_aliases(
+    repo: Repo, git: Git, options: list[str], words: list[str]
+) -> tuple[list[str], list[str]]:
+    seen = {"commit", *_INDEX_WRITERS}
+    while (name := words[0]) not in seen:
+        seen.add(name)
+        alias = git.run(*options, "config", "--get", f"alias.{name}", ok=(0, 1))
+        if alias.startswith("!"):
+            # Git puts its own folder first on the PATH of the shell that it starts.
+            shims = shlex.quote(str(repo.common_dir / SHIM_FOLDER))
+            return [*options, "-c", f'alias.{name}=!PATH={shims}:"$PATH"; {alias[1:]}'], words
+        try:
+            expansion, count = shlex.split(alias), 0
+            while expansion[count].startswith("-"):
+                count += 2 if expansion[count] in _OPTIONS_WITH_VALUE else 1
+        except (ValueError, IndexError):  # It is no alias, or one that git will complain of.
+            break
+        options, words = [*options, *expansion[:count]], [*expansion[count:], *words[1:]]
+    return options, words
+
+
+def _is_brief_write(repo: Repo, git: Git, command: str, arguments: Sequence[str]) -> bool:
+    """Nobody's `git add` is to wait for someone at a prompt, or for a change of branch."""
+    asking = {"-p", "--patch", "-i", "--interactive", "-e", "--edit"}.intersection(arguments)
+    if command not in _INDEX_WRITERS or (asking and os.isatty(0)):
+        return False
+    if command != "checkout":
+        return True
+    bases = (git.directory, repo.root)
+    names_a_file = any(os.path.lexists(base / word) for base in bases for word in arguments)
+    return names_a_file or "--" in arguments[:-1]
+
+
+def main(count: str, *words: str) -> int:
+    try:
+        git = Git(Path.cwd(), dict(os.environ))
+        return run(git, list(words[: int(count)]), list(words[int(count) :]))
+    except (RemitError, OSError) as error:
+        print(f"remit: {error}", file=sys.stderr)
+        return error.exit_code if isinstance(error, RemitError) else 1
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,91 @@
+"""Changing the shared index: one writer at a time, each on a draft that replaces it in one step."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from remit.commits import locks
+from remit.errors import BusyError
+from remit.git import Git, nul_separated
+from remit.repo import Repo
+from remit.text import printable
+
+# Our index.lock is a symlink to this. Whoever holds the short lock and finds one knows it is stale.
+_OURS = "held by remit"
+
+
+class Staged(NamedTuple):
+    """A path at which an index differs from a commit. Each side is a mode and an object."""
+
+    committed: str
+    indexed: str
+
+
+def on(repo: Repo, index: Path) -> Git:
+    """Git for remit's own work on an index, which is no business of any hook."""
+    return repo.git.with_config("core.hooksPath", os.devnull).with_env(GIT_INDEX_FILE=str(index))
+
+
+def staged(git: Git, commit: str | None) -> dict[str, Staged]:
+    base = commit or git.run("hash-object", "-t", "tree", "--stdin")
+    options = ["--cached", "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none"]
+    fields = git.records("diff-index", *options, base, "--")
+    found = {}
+    for line, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old, new, _ = line[1:].split()
+        found[path] = Staged(f"{old_mode} {old}", f"{new_mode} {new}")
+    return found
+
+
+def set_entries(git: Git, entries: Mapping[str, str]) -> None:
+    """A mode of zeros removes the path."""
+    if entries:
+        lines: Iterable[str] = (f"{entry}\t{path}" for path, entry in entries.items())
+        git.run("update-index", "-z", "--index-info", stdin=nul_separated(lines))
+
+
+def snapshot(index: Path, copy: Path) -> None:
+    # Git replaces an index and never rewrites it. A link also keeps the time that git relies on.
+    with suppress(FileNotFoundError):
+        os.link(index, copy)
+
+
+@contextmanager
+def draft(repo: Repo, activity: str, deadline: float) -> Iterator[Path]:
+    """A copy of the shared index, which takes its place unless the block raises.
+
+    Git's own index.lock is held meanwhile, so no `git status` can slip in, and a git that is
+    killed leaves its lock file beside the draft, where it is in nobody's way.
+    """
+    home, shared, lock = locks.folder_of(repo), repo.git_dir / "index", repo.git_dir / "index.lock"
+    with locks.held(home / "writer", activity, deadline):
+        for abandoned in home.glob("draft-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        if not locks.wait_for(lambda: _take(lock), deadline):
+            raise BusyError(
+                f"a git outside any session is still using the index ({printable(str(lock))})."
+                "\nNothing was changed. Run the command again, and if this lasts, tell the user."
+            )
+        folder = home / f"draft-{os.urandom(6).hex()}"
+        try:
+            folder.mkdir()
+            snapshot(shared, folder / "index")
+            yield folder / "index"
+            with suppress(FileNotFoundError):
+                os.replace(folder / "index", shared)
+        finally:
+            lock.unlink(missing_ok=True)
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _take(lock: Path) -> bool:
+    try:
+        lock.symlink_to(_OURS)
+    except FileExistsError:
+        with suppress(OSError):
+            return os.readlink(lock) == _OURS
+        return False
+    return True
