@@ -92,7 +92,9 @@ class Attempt:
         if head in (None, base):
             return []
         span = f"{base}..{head}" if base else str(head)
-        return self.repo.git.run("rev-list", "--first-parent", "--reverse", span, "--").split()
+        # Long after a kill, the base may have been pruned.
+        listing = ["rev-list", "--first-parent", "--reverse", span, "--"]
+        return self.repo.git.run(*listing, ok=(0, 128)).split()
 
     def _update_index(
         self,
