@@ -38,7 +38,11 @@ def _standing(access: Access) -> str:
             f"You are the session {caller}.\n{your_remit(access, limit=20)} "
             f"(gitignore patterns, from {file_of(caller.name)}). Writes elsewhere are refused."
         )
+    if access.role != "implementer":
+        return f"You are {caller}, and your role is {access.role}. You write no code."
     if caller.kind is Kind.NAMED:
         return f"You are {caller}, but there is no {file_of(caller.name)}: you may write nothing."
     peers = some_of(list(access.partition.allowlists), limit=10)
-    return your_remit(access) + (f" The rest belong to {peers}." if peers else "")
+    holding = " You hold each from your first write until it is committed or reverted."
+    named = f" The rest belong to {peers}; if the user says that you are one: remit join NAME"
+    return your_remit(access) + holding + named * bool(peers)

@@ -5,12 +5,12 @@ import os
 import sys
 from collections.abc import Callable
 
-from remit import guard, lock
+from remit import admission, guard, lock
 from remit.errors import RemitError
 from remit.guard import Verdict
-from remit.identity import identify, identify_agent
 from remit.repo import Repo
 from remit.rules import Context, Refusal
+from remit.sessions import callers
 from remit.text import command_line
 
 REFUSED = 2
@@ -41,7 +41,7 @@ def check_file_ownership(paths: list[str]) -> Verdict:
     """usage: check-file-ownership PATH…  (may this session write these files?)"""
     if not paths or not all(paths):
         return Verdict(check_file_ownership.__doc__)
-    return guard.check_writes(paths, _agent_context())
+    return admission.admit(None, paths, _agent_context())
 
 
 @_entry_point
@@ -50,13 +50,14 @@ def check_command(words: list[str]) -> Verdict:
     if not words:
         return Verdict(check_command.__doc__)
     command = words[0] if len(words) == 1 else command_line(words)
-    return guard.check_command(command, _agent_context())
+    return admission.admit(command, (), _agent_context())
 
 
 @_entry_point
 def check_staged(_: list[str]) -> Verdict:
     """usage: check-staged  (may the caller commit what is staged?)"""
-    return guard.check_commit(Repo.find(os.getcwd(), os.environ), identify(os.environ))
+    caller = callers.of_process(os.environ, Repo.guarding(os.getcwd(), os.environ))
+    return guard.check_commit(Repo.find(os.getcwd(), os.environ), caller)
 
 
 @_entry_point
@@ -70,4 +71,5 @@ def check_run_lock(_: list[str]) -> Verdict:
 
 
 def _agent_context() -> Context:
-    return Context(identify_agent(os.environ), os.getcwd(), os.environ)
+    caller = callers.of_agent_process(os.environ, Repo.guarding(os.getcwd(), os.environ))
+    return Context(caller, os.getcwd(), os.environ)

@@ -90,7 +90,7 @@ def _target(path: str, context: Context) -> Target:
     if place is None:
         return Target(path, "outside the repository")
     name = place.path + "/" * os.path.isdir(path)
-    owners = place.access.partition.owners(name)
+    owners = list(map(str, place.access.tenure.sessions_with(name)))
     if os.path.isdir(path):
         owners = place.access.partition.owners_in(place.path)
     if place.access.is_guard_file(place.path):

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from remit.effects import Commit, CreateBranch, Effect, Write
 from remit.errors import BrokenFileError, RemitError
 from remit.identity import Caller
-from remit.ownership.partition import Partition, load_settings
+from remit.ownership.partition import load_settings
 from remit.ownership.settings import Options
 from remit.repo import Repo
 from remit.rules import Context, Refusal, judge
 from remit.rules.committing import staged_commit
-from remit.sessions import authors, branches, presence, refusals
+from remit.sessions import branches, presence, refusals
+from remit.sessions.tenure import Tenure
 from remit.text import some_of
 
 # What still passes when the shell reader itself is broken, so that the session can look into it.
@@ -24,7 +25,7 @@ _PLAIN_READING = re.compile(
     r"(?!.*--output)( [\w ./:=,~*'\"-]*)?"
 )
 
-_Evidence = Callable[[Repo, str, Sequence[str]], list[str]]
+_Evidence = Callable[[Repo, Caller, Sequence[str]], list[str]]
 
 
 @dataclass(frozen=True)
@@ -89,16 +90,12 @@ def effects_of(command: str, context: Context) -> list[Effect]:
 
 def failure(error: Exception) -> Refusal:
     """The refusal for a call that could not be judged."""
-    remedy = "Reading still works. Tell the user, who can see the cause with: remit check"
-    if not isinstance(error, BrokenFileError):
-        remedy = "Reading still works. Tell the user."
+    remedy = "Reading still works. Tell the user. To see what is wrong: remit doctor"
     return Refusal(f"nothing may be written until this is mended: {_cause(error)}", remedy)
 
 
 def _decide(read: Callable[[], Sequence[Effect]], context: Context) -> Verdict:
     try:
-        if context.home:
-            authors.catch_up(context.home)
         effects = read()
         refusal = judge(effects, context)
     except Exception as error:
@@ -129,10 +126,10 @@ def _cause(error: Exception) -> str:
 
 
 def _warnings_for_person(commit: Commit, repo: Repo, work_of: _Evidence | None) -> list[str]:
-    partition = Partition.load(repo)
-    taken: dict[str, list[str]] = {}
+    tenure = Tenure(repo)
+    taken: dict[Caller, list[str]] = {}
     for path in commit.paths:
-        for owner in partition.owners(path):
+        for owner in tenure.sessions_with(path):
             taken.setdefault(owner, []).append(path)
     if work_of:
         taken = {owner: work_of(repo, owner, paths) for owner, paths in taken.items()}

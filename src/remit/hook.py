@@ -1,92 +1,118 @@
 """Answering one hook call from a runtime: `python -m remit.hook RUNTIME`, payload on stdin."""
 
 import os
+import signal
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from remit import checkpoints, commits, githooks, guard
+from remit import admission, checkpoints, commits, githooks, guard
 from remit.briefing import briefing
-from remit.effects import Write
 from remit.errors import RemitError
-from remit.identity import FENCE_VARIABLE, identify_agent
 from remit.reminder import reminder
 from remit.repo import Repo
-from remit.rules import Context
+from remit.rules import Context, Refusal
 from remit.runtimes import RUNTIMES, Call, Event, Runtime
-from remit.sessions import notices, presence
+from remit.runtimes.base import DEADLINE_SECONDS
+from remit.sessions import callers, heard, holds, notices, presence, shell_calls
 
 
 def answer(runtime: Runtime, payload: bytes, directory: str, env: Mapping[str, str]) -> str:
     """The runtime's answer. To say nothing lets a call go on to the user's own permissions."""
     try:
-        call = runtime.read(payload)
-        caller = identify_agent(env, call.session_id)
-        context = Context(caller, os.path.join(directory, call.directory), env)
+        call = runtime.read(payload, env)
     except Exception as error:
         return runtime.refuse(str(guard.failure(error)))
-    if call.event is Event.BEFORE_TOOL and (refusal := _judge(call, context)):
-        return runtime.refuse(refusal)
-    # Only a tool call can do harm, so nothing else may hold the session up.
+    try:
+        context = _context(runtime, call, directory, env)
+        if call.event is Event.BEFORE_TOOL:
+            context, refusal = _judge(call, context)
+            if refusal:
+                return runtime.refuse(refusal)
+    except Exception as error:
+        # Only a tool call can do harm, so nothing else may hold the session up.
+        if call.event is Event.BEFORE_TOOL:
+            return runtime.refuse(str(guard.failure(error)))
+        return runtime.let_pass(call)
+    told: list[str] = []
     with suppress(Exception):
-        if context.home and (text := "\n".join(filter(None, _react(call, context, context.home)))):
-            return runtime.inform(call, text)
-    return ""
+        if context.home:
+            told.extend(filter(None, _react(runtime, call, context, context.home)))
+    return runtime.inform(call, "\n".join(told)) if told else runtime.let_pass(call)
 
 
-def _judge(call: Call, context: Context) -> str | None:
-    if call.command is not None:
-        verdict = guard.check_command(call.command, context)
-    else:
-        verdict = guard.check_writes(call.writes, context)
-    if context.env.get(FENCE_VARIABLE) and not verdict.refusal:
-        verdict = _check_fence(call.command, call.writes, context)
-    return verdict.refusal
+def _context(runtime: Runtime, call: Call, directory: str, env: Mapping[str, str]) -> Context:
+    directory = os.path.join(directory, call.directory)
+    home = Repo.guarding(directory, env)
+    if home and call.event is Event.START:
+        with suppress(RemitError, OSError):
+            callers.note_start(call.origin, env, home)
+    caller = callers.of_call(call.origin, env, home)
+    if home and call.event is not Event.END:
+        with suppress(RemitError, OSError):
+            presence.note(home, caller, callers.client_of(call.origin))
+            heard.note(home, runtime.name, call.event_name)
+    return Context(caller, directory, env, git_hooks_off=runtime.git_hooks_off)
 
 
-def _react(call: Call, context: Context, home: Repo) -> Iterator[str | None]:
+def _judge(call: Call, context: Context) -> tuple[Context, str | None]:
+    try:
+        context = admission.join_if_asked(call.command or "", call.origin.own_id, context)
+    except RemitError as error:
+        return context, str(Refusal(str(error)))
+    return context, admission.admit(call.command, call.writes, context).refusal
+
+
+def _react(runtime: Runtime, call: Call, context: Context, home: Repo) -> Iterator[str | None]:
     """Keep track of the session, and yield what it is to be told."""
+    caller, origin, env = context.caller, call.origin, context.env
+    if call.command is not None:
+        done = call.event is Event.AFTER_TOOL
+        callers.note_command(origin, caller, call.command, env, home, done=done)
     match call.event:
         case Event.START:
-            if script := context.env.get("CLAUDE_ENV_FILE"):
-                with suppress(OSError):
-                    commits.route_shell(home, call.session_id, script)
-            with suppress(RemitError):
-                presence.note(home, context.caller)
-                githooks.reinstate(home)
             yield briefing(context)
+            if call.shell_script:
+                commits.route_shell(home, origin.session_id, call.shell_script)
+            githooks.reinstate(home)
         case Event.BEFORE_TOOL:
-            checkpoints.before_call(context, call.command, call.writes)
+            checkpoints.before_call(context, call.command, call.writes, background=call.background)
         case Event.AFTER_TOOL:
             checkpoints.after_call(context, call.command, call.writes)
         case Event.STOP:
             yield reminder(context.access(home))
+            shell_calls.finish_all(home, caller)
+            holds.clear_settled(home)
         case Event.END:
-            presence.end(home, context.caller)
-            commits.forget_shell(home, call.session_id)
-    if call.event in (Event.START, Event.BEFORE_TOOL, Event.AFTER_TOOL):
-        with suppress(RemitError):
-            yield from notices.collect(home, context.caller)
+            callers.note_end(origin, caller, env, home)
+            if not origin.agent_id:
+                commits.forget_shell(home, origin.session_id)
+    if call.event in runtime.informs_at:
+        yield from notices.collect(home, caller)
 
 
-def _check_fence(command: str | None, writes: Iterable[str], context: Context) -> guard.Verdict:
-    from remit.fence.restart import outdated
-
-    # This only explains a write that is bound to fail, so its own failure must refuse nothing.
-    with suppress(Exception):
-        written = [Write(os.path.join(context.directory, path)) for path in writes]
-        if refusal := outdated(guard.effects_of(command, context) if command else written, context):
-            return guard.Verdict(str(refusal))
-    return guard.Verdict()
-
-
-def main(runtime: str) -> None:
+def main(name: str) -> None:
+    payload = sys.stdin.buffer.read()
+    runtime = RUNTIMES[name]
     try:
         directory = os.getcwd()
     except FileNotFoundError:
         # The agent has deleted the folder that it stood in, and must be able to leave.
         directory = "/"
-    sys.stdout.write(answer(RUNTIMES[runtime], sys.stdin.buffer.read(), directory, os.environ))
+    signal.signal(signal.SIGALRM, lambda *_: _give_up(runtime, payload))
+    signal.alarm(DEADLINE_SECONDS)
+    output = answer(runtime, payload, directory, os.environ)
+    signal.alarm(0)
+    sys.stdout.write(output)
+
+
+def _give_up(runtime: Runtime, payload: bytes) -> None:
+    """Most runtimes let a call run when its hook times out, so we answer before they would."""
+    call = runtime.read(payload, os.environ)
+    late = Refusal(f"this call could not be checked in {DEADLINE_SECONDS} s.", "Try it again.")
+    before_tool = call.event is Event.BEFORE_TOOL
+    print(runtime.refuse(str(late)) if before_tool else runtime.let_pass(call), end="", flush=True)
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Who is calling: one answer for the tool hook, the git hooks and the command line."""
+"""Callers, and what an environment or a payload says of one. `sessions.callers` decides."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,8 +6,10 @@ from enum import Enum
 
 SESSION_VARIABLE = "REMIT_SESSION"
 
-# What runtimes put into the environment of their shell commands.
+# What runtimes put into the environment of their shell commands, the most specific first.
 SESSION_ID_VARIABLES = (
+    "REMIT_SESSION_ID",
+    "CODEX_THREAD_ID",
     "CLAUDE_CODE_SESSION_ID",
     "CODEX_SESSION_ID",
     "COPILOT_AGENT_SESSION_ID",
@@ -52,27 +54,44 @@ class Caller:
         if self.kind is Kind.NAMED:
             return self.name
         if self.kind is Kind.UNNAMED:
-            return f"unnamed session {self.name[:8]}"
+            return f"unnamed session {self.name[-8:]}"
         return "a person" if self.is_person else "an unidentified agent"
 
 
-def identify(env: Mapping[str, str]) -> Caller:
-    """The caller of a command or a git hook, who may be a person."""
+@dataclass(frozen=True)
+class Origin:
+    """What a runtime's hook call says about who made it."""
+
+    session_id: str = ""
+    """For a subagent's call, its parent's."""
+    agent_id: str = ""
+    """A subagent's own id, where the runtime tells subagents apart."""
+    agent_type: str = ""
+    id_in_shell: str = ""
+    """Which of the two ids the caller's shell commands will have in their environment, if any."""
+    client_pid: int | None = None
+    """The process that lives exactly as long as this one client, if that is known."""
+    cleared: bool = False
+    """The session id is new, but the client is one that has called before."""
+    shares_environment: bool = False
+    """The hook's environment may be that of another terminal's client."""
+
+    @property
+    def own_id(self) -> str:
+        return self.agent_id or self.session_id
+
+
+def runtime_id(env: Mapping[str, str]) -> str:
+    return next(filter(None, map(env.get, SESSION_ID_VARIABLES)), "")
+
+
+def is_in_a_runtime(env: Mapping[str, str]) -> bool:
+    return any(map(env.get, (*SESSION_ID_VARIABLES, *MARKER_VARIABLES)))
+
+
+def from_environment(env: Mapping[str, str]) -> Caller:
     if name := env.get(SESSION_VARIABLE):
         return Caller(Kind.NAMED, name)
-    for variable in SESSION_ID_VARIABLES:
-        if session_id := env.get(variable):
-            return Caller(Kind.UNNAMED, session_id)
-    if any(env.get(variable) for variable in MARKER_VARIABLES):
-        return Caller(Kind.UNIDENTIFIED)
-    return Caller(Kind.PERSON)
-
-
-def identify_agent(env: Mapping[str, str], session_id: str = "") -> Caller:
-    """The caller of a pre-tool hook, who is never a person."""
-    caller = identify(env)
-    if caller.kind is Kind.NAMED:
-        return caller
-    if session_id:
+    if session_id := runtime_id(env):
         return Caller(Kind.UNNAMED, session_id)
-    return Caller(Kind.UNIDENTIFIED) if caller.is_person else caller
+    return Caller(Kind.UNIDENTIFIED if is_in_a_runtime(env) else Kind.PERSON)

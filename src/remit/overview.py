@@ -9,15 +9,19 @@ from pathlib import Path
 from remit import lock, wiring
 from remit.identity import Caller, Kind
 from remit.ownership.guard_files import is_guard_file
-from remit.ownership.partition import Partition
 from remit.repo import Repo
+from remit.sessions import presence
+from remit.sessions.tenure import Tenure
 
 
 @dataclass(frozen=True)
 class Session:
     name: str
     is_caller: bool
+    active: bool
     patterns: list[str]
+    holds: list[str]
+    borrowed: list[str]
     uncommitted: list[str]
     oldest_edit_seconds: int | None
     """How long ago the least recently changed of those files was changed."""
@@ -38,24 +42,30 @@ class Overview:
 
 
 def survey(repo: Repo, caller: Caller) -> Overview:
-    partition = Partition.load(repo)
-    changed: dict[str, list[str]] = defaultdict(list)
+    tenure, active = Tenure(repo), presence.active(repo)
+    changed: dict[Caller | None, list[str]] = defaultdict(list)
     for path in dict.fromkeys(change.path for change in repo.git.status()):
-        owners = [] if is_guard_file(path, repo.folds_case) else partition.owners(path)
-        for owner in owners or [""]:
-            changed[owner].append(path)
+        theirs = [] if is_guard_file(path, repo.folds_case) else tenure.sessions_with(path)
+        for session in theirs:
+            changed[session].append(path)
+        if not theirs:
+            changed[None].append(path)
+    allowlists = {Caller(Kind.NAMED, name): it for name, it in tenure.partition.allowlists.items()}
     sessions = [
         Session(
-            name,
-            caller == Caller(Kind.NAMED, name),
-            [line.text for line in allowlist.lines],
-            changed[name],
-            max((_age(repo.root / path) for path in changed[name]), default=None),
+            str(session),
+            session == caller,
+            session in active,
+            [line.text for line in allowlists[session].lines] if session in allowlists else [],
+            [hold.path for hold in tenure.holds.values() if hold.holder == session],
+            sorted({loan.path for loan in tenure.loans if loan.borrower == str(session)}),
+            changed[session],
+            max((_age(repo.root / path) for path in changed[session]), default=None),
         )
-        for name, allowlist in partition.allowlists.items()
+        for session in dict.fromkeys([*allowlists, *active])
     ]
     installed = repo.install_record.exists()
-    return Overview(installed, wiring.gaps(repo), sessions, changed[""], lock.holder(repo))
+    return Overview(installed, wiring.gaps(repo), sessions, changed[None], lock.holder(repo))
 
 
 def _age(file: Path) -> int:

@@ -46,8 +46,13 @@ class Repo:
     @classmethod
     def governing(cls, directory: Path | str, env: Mapping[str, str]) -> "Repo":
         """The same, unless that is nested in a tree that uses remit, as a submodule is."""
+        return cls.guarding(directory, env) or cls.find(directory, env)
+
+    @classmethod
+    def guarding(cls, directory: Path | str, env: Mapping[str, str]) -> "Repo | None":
+        """The innermost working tree around `directory` that uses remit."""
         around = cls.around(os.path.realpath(directory), env)
-        return next((repo for repo in around if repo.uses_remit), None) or cls.find(directory, env)
+        return next((repo for repo in around if repo.uses_remit), None)
 
     @cached_property
     def common_dir(self) -> Path:
@@ -111,6 +116,14 @@ class Repo:
         """Whether a resolved path is in this tree."""
         root, path = str(self.root).rstrip("/") + "/", path + "/"
         return path.startswith(root) or (self.folds_case and fold(path).startswith(fold(root)))
+
+    def spelling(self, path: str) -> str:
+        """The same text for all the names that mean one file here."""
+        return fold(path) if self.folds_case else path
+
+    def is_within(self, path: str, folder: str) -> bool:
+        """Whether `path` is `folder` or lies beneath it. Both are given from the root."""
+        return not folder or self.spelling(f"{path}/").startswith(self.spelling(f"{folder}/"))
 
     def relative(self, path: str) -> str:
         """A resolved path within this tree, from its root. The root itself is the empty string."""

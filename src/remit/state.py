@@ -12,7 +12,14 @@ from remit.repo import Repo
 VERSION = 1
 _WAIT_SECONDS = 5
 _TABLES = (
-    "sessions (key TEXT PRIMARY KEY, seen REAL NOT NULL, launched INTEGER NOT NULL)",
+    "sessions (key TEXT PRIMARY KEY, seen REAL NOT NULL, launched INTEGER NOT NULL, client TEXT)",
+    "names (id TEXT PRIMARY KEY, launch TEXT, session TEXT, was_named INTEGER, inherited INTEGER,"
+    " client TEXT, since REAL)",
+    "shell_calls (id INTEGER PRIMARY KEY, family TEXT, session TEXT, head TEXT, length INTEGER,"
+    " digest TEXT, since REAL, shell TEXT, running INTEGER)",
+    "heard (runtime TEXT, event TEXT, time REAL, PRIMARY KEY (runtime, event))",
+    "holds (path BLOB PRIMARY KEY, session TEXT NOT NULL, since REAL NOT NULL, before TEXT)",
+    "loans (path BLOB, lender TEXT, borrower TEXT, committed INTEGER, PRIMARY KEY (path, lender))",
     "authors (id INTEGER PRIMARY KEY, oid TEXT UNIQUE NOT NULL, session TEXT NOT NULL)",
     "branches (name BLOB PRIMARY KEY, session TEXT NOT NULL)",
     "notices (session TEXT, text TEXT, since REAL NOT NULL, PRIMARY KEY (session, text))",

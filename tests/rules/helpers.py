@@ -1,10 +1,10 @@
 from remit import guard
-from remit.identity import identify_agent
 from remit.rules import Context
+from remit.sessions.callers import of_agent_process
 
 
 def context_of(scratch, cwd="."):
-    return Context(identify_agent(scratch.env), str(scratch.root / cwd), scratch.env)
+    return Context(of_agent_process(scratch.env, None), str(scratch.root / cwd), scratch.env)
 
 
 def refusal_of_write(scratch, path, cwd="."):

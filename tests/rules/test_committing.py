@@ -1,7 +1,7 @@
 import pytest
 
 from remit.commits import session_environment
-from remit.identity import identify
+from remit.identity import from_environment
 from remit.sessions import authors
 from tests.rules.helpers import refusal_of, suggestion
 
@@ -127,7 +127,7 @@ def test_a_lone_unnamed_session_commits_without_git_hooks(shop):
 def test_an_amendment_goes_by_the_record_and_leaves_a_peers_files_staged(both_staged):
     billing, orders = both_staged, both_staged.session("orders")
     billing.git("commit", "--allow-empty", "--only", "-m", "Empty")
-    authors.record(billing.repo, identify(billing.env), billing.git("rev-parse", "HEAD"))
+    authors.record(billing.repo, from_environment(billing.env), billing.git("rev-parse", "HEAD"))
     assert "billing made it" in refusal_of(orders, "git commit --amend --only")
     command = suggestion(refusal_of(billing, "git commit --amend --no-edit"))
     assert refusal_of(billing, command) is None

@@ -20,6 +20,7 @@ COMMANDS = {
     "Govern": {
         "assign": ("govern", "Give paths to a session."),
         "unassign": ("govern", "Take paths, or its whole allowlist, from a session."),
+        "free": ("share", "Take a name back from the session that joined under it."),
     },
     "Look": {
         "status": ("status", "Show the sessions, their uncommitted files and the run lock."),
@@ -33,6 +34,9 @@ COMMANDS = {
         "run": ("run", "Start a command as a named session."),
         "commit": ("commit", "Stage and commit your own changed files."),
         "restore": ("restore", "Bring back the last good content of files."),
+        "join": ("share", "Give this unnamed session a name."),
+        "lend": ("share", "Hand paths to another session until its next commit."),
+        "release": ("share", "Give up held or borrowed paths."),
         "lock": ("lock", "Take turns in the test environment."),
     },
     "For runtimes": {

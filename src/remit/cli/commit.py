@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from remit.cli.common import current_directory
-from remit.commits.caller import caller_of
+from remit.cli.common import current_caller, current_directory
 from remit.commits.routine import Committer
 from remit.errors import RemitError, UsageError
 from remit.git import literal
@@ -31,7 +30,7 @@ def commit(paragraphs: tuple[str, ...], paths: tuple[str, ...]) -> None:
     """
     directory = current_directory()
     repo = Repo.find(directory, os.environ)
-    caller = caller_of(repo)
+    caller = current_caller()
     if caller.is_person:
         raise RemitError("this commits a session's files, and you are a person. Use: git commit")
     if not repo.uses_remit:

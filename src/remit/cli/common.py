@@ -8,8 +8,10 @@ from collections.abc import Iterable, Sequence
 import click
 
 from remit.errors import RemitError
-from remit.identity import Caller, identify
+from remit.identity import Caller
 from remit.repo import Repo
+from remit.rules.access import Access
+from remit.sessions import callers
 from remit.text import command_line, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -27,7 +29,7 @@ def current_repo() -> Repo:
 
 
 def current_caller() -> Caller:
-    return identify(os.environ)
+    return callers.of_process(os.environ, Repo.guarding(current_directory(), os.environ))
 
 
 def hint(message: str) -> None:
@@ -47,10 +49,10 @@ def print_table(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> No
         click.secho(line, bold=True if header and number == 0 else None)
 
 
-def require_person() -> None:
+def require_person(*, or_coordinator: bool = False) -> None:
     """Stops a session from running the current command."""
     caller = current_caller()
-    if not caller.is_person:
+    if not caller.is_person and not (or_coordinator and Access(current_repo(), caller).governs):
         command = command_line(["remit", *sys.argv[1:]])
         raise RemitError(
             f"only a person may run this, and you are {caller}.\n"

@@ -18,9 +18,9 @@ from remit.text import printable
 def assign(session: str, paths: tuple[str, ...]) -> None:
     """A path is taken literally, and need not exist yet. One with * or ? is a gitignore pattern,
     and a leading ! carves a path out. An overlap with another session is refused.
-    For a person only.
+    For a person or the coordinator.
     """
-    require_person()
+    require_person(or_coordinator=True)
     repo = current_repo()
     patterns = [pattern_for(path, repo, os.getcwd()) for path in paths]
     for pattern in patterns:
@@ -38,8 +38,8 @@ def assign(session: str, paths: tuple[str, ...]) -> None:
 @click.argument("session")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path())
 def unassign(session: str, paths: tuple[str, ...]) -> None:
-    """A path within a broader line is carved out of it. For a person only."""
-    require_person()
+    """A path within a broader line is carved out of it. For a person or the coordinator."""
+    require_person(or_coordinator=True)
     repo = current_repo()
     if not paths:
         with restart.watching(repo, hint):

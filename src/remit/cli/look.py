@@ -6,8 +6,8 @@ import click
 from remit.cli.common import current_repo, json_option, print_json, print_table
 from remit.ownership.allowlist import Line
 from remit.ownership.check import check_partition
-from remit.ownership.lookup import look_up
 from remit.ownership.partition import session_names, sources
+from remit.sessions.lookup import look_up
 from remit.text import count
 
 

@@ -6,12 +6,13 @@ import click
 
 from remit import commits, wiring
 from remit.cli.common import current_caller, current_directory, current_repo, hint, require_person
-from remit.errors import BusyError, RemitError
+from remit.errors import RemitError
 from remit.fence import entry, restart
 from remit.identity import FENCE_VARIABLE, SESSION_VARIABLE, Caller, Kind
 from remit.ownership.partition import Partition, unknown_session
 from remit.repo import Repo
-from remit.sessions import presence
+from remit.runtimes import RUNTIMES
+from remit.sessions import names
 from remit.text import command_line, quote
 
 
@@ -36,7 +37,7 @@ def run(fence: bool | None, session: str, command: tuple[str, ...]) -> None:
         require_person()
     repo = current_repo()
     partition = Partition.load(repo)
-    if session not in partition.allowlists:
+    if session not in partition.allowlists and session not in partition.settings.options.roles:
         assign = command_line(["remit", "assign", session])
         raise RemitError(f"{unknown_session(repo, session)}\nTo make one: {assign} PATH…")
     if not repo.install_record.exists():
@@ -44,12 +45,13 @@ def run(fence: bool | None, session: str, command: tuple[str, ...]) -> None:
     fenced = partition.settings.options.fence if fence is None else fence
     if not nested:
         wiring.reinstate(repo)
-        if not presence.claim(repo, session):
-            raise BusyError(f"{session} is already running in another terminal. Nothing ran.")
+        names.launch(repo, session)
         restart.note_launch(repo, session, fenced=fenced)
     env = _environment(repo, session)
     if fenced and not (nested and env.get(FENCE_VARIABLE)):
         env = entry.enter(repo, session, current_directory(), env)
+    for runtime in RUNTIMES.values():
+        command = tuple(runtime.launch_command(list(command)))
     _become(command, env)
 
 

@@ -20,7 +20,8 @@ from remit.runtimes import RUNTIMES
 def init(runtimes: tuple[str, ...]) -> None:
     """It only adds, keeps your own hooks and settings, and is safe to run again."""
     repo = Repo.find(current_directory(), os.environ)
-    for step in wiring.install(repo, [RUNTIMES[name] for name in runtimes or RUNTIMES]):
+    found = [runtime for runtime in RUNTIMES.values() if runtime.is_present(repo)]
+    for step in wiring.install(repo, [RUNTIMES[name] for name in runtimes] or found):
         click.echo(step)
     if not session_names(repo):
         hint("\nNext, give each agent its files and start it:")

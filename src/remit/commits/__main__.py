@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from remit.commits import index, locks, queue
-from remit.commits.caller import caller_of
 from remit.errors import RemitError
 from remit.git import SHIM_FOLDER, Git
 from remit.repo import Repo
+from remit.sessions import callers
 
 _INDEX_WRITERS = (
     *("add", "stage", "rm", "mv", "restore", "reset", "checkout", "apply", "stash"),
@@ -21,7 +21,11 @@ _OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "-
 
 def run(git: Git, options: list[str], words: list[str]) -> int:
     repo = _locate(git, options)
-    if repo is None or not repo.uses_remit or (caller := caller_of(repo)).is_person:
+    if (
+        repo is None
+        or not repo.uses_remit
+        or (caller := callers.of_process(repo.env, repo)).is_person
+    ):
         return git.hand_over(*options, *words)
     options, (command, *arguments) = _expand_aliases(repo, git, options, words)
     if command == "commit" and not {"-h", "--help"}.intersection(arguments[:1]):

@@ -17,8 +17,8 @@ from remit.errors import RemitError
 from remit.githooks.evidence import work_of
 from remit.githooks.scripts import REFUSED
 from remit.githooks.wiring import repair
-from remit.identity import identify
 from remit.repo import Repo
+from remit.sessions import callers
 
 # At any other stage, what is staged is not what the hook is about, and may be a peer's.
 _STAGES_ABOUT_THE_INDEX = ("pre-commit", "pre-merge-commit")
@@ -35,7 +35,7 @@ def prepare(repo: Repo, pid: str, stage: str) -> int:
 def check_transaction(repo: Repo, pid: str, updates: Sequence[str]) -> int:
     from remit.githooks.transaction import check_updates
 
-    if refusal := check_updates(repo, identify(repo.env), pid, updates):
+    if refusal := check_updates(repo, callers.of_process(repo.env, repo), pid, updates):
         print(refusal, file=sys.stderr)
     return REFUSED if refusal else 0
 
@@ -71,7 +71,7 @@ def _allows(repo: Repo, pid: str | None, stage: str, *, warn: bool = False) -> b
     from remit.guard import check_commit
     from remit.sessions import authors
 
-    caller = identify(repo.env)
+    caller = callers.of_process(repo.env, repo)
     with _still_index(repo) as still:
         verdict = check_commit(still, caller, work_of)
         if pid and not (verdict.refusal or caller.is_person):

@@ -7,13 +7,13 @@ from remit.identity import Caller, Kind
 from remit.repo import Repo
 
 
-def work_of(repo: Repo, owner: str, paths: Sequence[str]) -> list[str]:
+def work_of(repo: Repo, owner: Caller, paths: Sequence[str]) -> list[str]:
     """Those of `paths` that a session was seen to change, or that `owner` may have staged."""
     from remit.checkpoints import history
 
     changed = history.watched_by_others(repo, Caller(Kind.PERSON))
     # The post-index-change hook touches this, also for a session that has no tool hooks.
-    mark = repo.state_dir / "staged" / owner
+    mark = repo.state_dir / "staged" / owner.name
     staged_at = mark.stat().st_mtime if mark.exists() else -1
     return [path for path in paths if path in changed or _changed_at(repo, path) <= staged_at]
 

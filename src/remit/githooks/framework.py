@@ -7,10 +7,11 @@ from remit import lock
 from remit.errors import RemitError
 from remit.githooks.wiring import is_installed
 from remit.guard import Verdict, check_commit
-from remit.identity import Caller, identify
+from remit.identity import Caller
 from remit.ownership.check import check_partition
 from remit.ownership.partition import sources
 from remit.repo import Repo
+from remit.sessions import callers
 
 _NOT_WIRED = (
     "remit's git hooks are not installed in this clone, so pre-commit reverts"
@@ -51,7 +52,7 @@ def main(arguments: list[str]) -> int:
     if len(arguments) != 1 or arguments[0] not in CHECKS:
         print(f"usage: python -m remit.githooks.framework {'|'.join(CHECKS)}", file=sys.stderr)
         return 2
-    caller = identify(os.environ)
+    caller = callers.of_process(os.environ, Repo.guarding(os.getcwd(), os.environ))
     try:
         repo = Repo.find(os.getcwd(), os.environ)
         verdicts = [CHECKS[arguments[0]](repo, caller)]

@@ -18,10 +18,10 @@ from remit import files
 from remit.errors import RemitError
 from remit.git import Git, GitError, literal, nul_separated
 from remit.githooks.scripts import MASK_PREFIX, fill
-from remit.identity import identify
-from remit.ownership.partition import Partition
+from remit.identity import from_environment
 from remit.repo import Repo
 from remit.sessions import presence
+from remit.sessions.tenure import Tenure
 from remit.text import some_of
 
 _LOCK_PATIENCE = 10
@@ -78,15 +78,14 @@ class MaskedIndex:
 
     def _still_in_peers_hands(self, repo: Repo, staged: set[str]) -> set[str]:
         """A person may commit a file that its owner has edited since, or is about to."""
-        caller = identify(repo.env)
-        if not staged or not caller.is_person:
+        if not staged or not from_environment(repo.env).is_person:
             return set()
         edited = set(self._git.records("diff", "-z", "--name-only", "--no-relative"))
         try:
-            partition, at_work = Partition.load(repo), {peer.name for peer in presence.active(repo)}
+            tenure, at_work = Tenure(repo), set(presence.active(repo))
+            owners = {path: set(tenure.sessions_with(path)) for path in staged}
         except RemitError:
             return staged & edited
-        owners = {path: set(partition.owners(path)) for path in staged}
         return {path for path, of in owners.items() if of & at_work or (of and path in edited)}
 
     def changes(self) -> list[str]:

@@ -19,7 +19,7 @@ def pattern_for(argument: str, repo: Repo, directory: str) -> str:
         return _literal(argument, repo, directory)
     segments = argument.split("/")
     first_glob = next(at for at, segment in enumerate(segments) if {"*", "?"} & set(segment))
-    folder = _relative("".join(f"{name}/" for name in segments[:first_glob]), repo, directory)
+    folder = path_for("".join(f"{name}/" for name in segments[:first_glob]), repo, directory)
     glob = "/".join(segments[first_glob:])
     if "/" not in argument.rstrip("/"):
         return f"{literal_pattern(folder)}/**/{glob}" if folder else glob
@@ -27,7 +27,7 @@ def pattern_for(argument: str, repo: Repo, directory: str) -> str:
 
 
 def _literal(argument: str, repo: Repo, directory: str) -> str:
-    path = _relative(argument, repo, directory)
+    path = path_for(argument, repo, directory)
     if not path:
         return "*"
     on_disk = repo.root / path
@@ -36,7 +36,7 @@ def _literal(argument: str, repo: Repo, directory: str) -> str:
     return literal_pattern(path) + "/" * (is_folder and not (on_disk / ".git").exists())
 
 
-def _relative(argument: str, repo: Repo, directory: str) -> str:
+def path_for(argument: str, repo: Repo, directory: str) -> str:
     """A leading slash means the repository's root, unless the path is a real absolute one."""
     path = resolve(os.path.join(directory, argument), follow=False)
     if not repo.holds(path) and argument.startswith("/"):

@@ -4,6 +4,7 @@ import re
 import tomllib
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 
 import msgspec
 import msgspec.inspect
@@ -18,12 +19,16 @@ from remit.text import did_you_mean, printable
 FILE_NAME = "remit.toml"
 FILE = f"{OWNERSHIP}/{FILE_NAME}"
 
+Role = Literal["implementer", "coordinator", "architect", "reconciler", "planner", "evaluator"]
+
 
 class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """The file, key for key."""
 
     version: int = 1
+    shared: list[str] = []
     generated: list[str] = []
+    roles: dict[str, Role] = {}
     fence: bool = False
     wrappers: list[str] = []
     programs: dict[str, Program] = {}
@@ -32,6 +37,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="k
 @dataclass(frozen=True)
 class Settings:
     options: Options
+    shared: Allowlist
     generated: Allowlist
 
 
@@ -54,7 +60,7 @@ def parse_settings(content: bytes, folds_case: bool) -> Settings:
         numbered = [(_line_of(text, lines) or 1, text) for text in texts]
         return Allowlist.of("", FILE, numbered, folds_case=folds_case)
 
-    return Settings(options, patterns(options.generated))
+    return Settings(options, patterns(options.shared), patterns(options.generated))
 
 
 def _explained(error: msgspec.ValidationError, lines: list[str]) -> BrokenFileError:

@@ -1,7 +1,7 @@
 """What one caller may change in one working tree."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 
@@ -9,12 +9,15 @@ from remit.identity import Caller, Kind
 from remit.ownership.allowlist import Allowlist
 from remit.ownership.guard_files import AT_ROOT, is_guard_file, link_targets
 from remit.ownership.partition import Partition
+from remit.ownership.settings import Role
 from remit.repo import Repo
 from remit.sessions import presence
+from remit.sessions.tenure import Tenure
 
 
 class Why(Enum):
     OWNED = auto()
+    HELD = auto()
     CONTESTED = auto()
     UNASSIGNED = auto()
     GENERATED = auto()
@@ -35,15 +38,31 @@ class Obstacle:
 class Access:
     repo: Repo
     caller: Caller
+    wanted: dict[str, bool] = field(default_factory=dict, compare=False)
+    """The files that the call would have to hold, each true if it writes it and not just stages."""
 
     @cached_property
+    def tenure(self) -> Tenure:
+        return Tenure(self.repo)
+
+    @property
     def partition(self) -> Partition:
-        return Partition.load(self.repo)
+        return self.tenure.partition
+
+    @cached_property
+    def role(self) -> Role:
+        named = self.caller.kind is Kind.NAMED
+        roles = self.partition.settings.options.roles if named else {}
+        return roles.get(self.caller.name, "implementer")
+
+    @property
+    def governs(self) -> bool:
+        return self.caller.is_person or self.role == "coordinator"
 
     @cached_property
     def allowlist(self) -> Allowlist | None:
-        named = self.caller.kind is Kind.NAMED
-        return self.partition.allowlists.get(self.caller.name) if named else None
+        builds = self.caller.kind is Kind.NAMED and self.role in ("implementer", "coordinator")
+        return self.partition.allowlists.get(self.caller.name) if builds else None
 
     @property
     def has_remit(self) -> bool:
@@ -71,13 +90,16 @@ class Access:
     def _obstacle(self, path: str) -> Obstacle | None:
         if self.is_guard_file(path):
             return Obstacle(path, Why.GUARD_FILE)
-        owners = tuple(self.partition.owners(path))
+        owners = tuple(self.tenure.owners(path))
         if not self.has_remit:
             return Obstacle(path, Why.NO_REMIT, owners)
         if len(owners) > 1:
             return Obstacle(path, Why.CONTESTED, owners)
         if not owners:
-            return Obstacle(path, Why.UNASSIGNED) if self.allowlist else None
+            if holder := self.tenure.holder(path, other_than=self.caller):
+                return Obstacle(path, Why.HELD, (str(holder),))
+            may_hold = not self.allowlist or self.tenure.is_shared(path) or self._has_claimed(path)
+            return None if may_hold else Obstacle(path, Why.UNASSIGNED)
         mine = self.allowlist is not None and owners == (self.allowlist.name,)
         return None if mine else Obstacle(path, Why.OWNED, owners)
 
@@ -87,19 +109,47 @@ class Access:
         own = [path for path, obstacle in judged.items() if obstacle is None]
         return own, [obstacle for obstacle in judged.values() if obstacle]
 
+    def needs_hold(self, path: str) -> bool:
+        """Whether the caller has this path, if at all, by holding it."""
+        if self.repo.is_linked_worktree or path.startswith(".git/"):
+            return False
+        return not self.tenure.owners(path)
+
+    def may_hold_in(self, folder: str) -> bool:
+        unnamed = self.caller.kind is Kind.UNNAMED
+        return unnamed or self.partition.settings.shared.reaches(folder)
+
+    def want(self, path: str, *, writing: bool) -> None:
+        """Note a path that the caller may have, and that the call is about to use."""
+        if self.needs_hold(path):
+            self.wanted[path] = writing or self.wanted.get(path, False)
+
+    def _has_claimed(self, path: str) -> bool:
+        """What a session wrote before it joined a name stays its own until it is committed."""
+        return self.tenure.holder(path) == self.caller
+
+    def is_own(self, path: str) -> bool:
+        """Whether the path is the caller's now, and not merely one that it could take."""
+        if self.obstacle(path):
+            return False
+        claim = self.tenure.claims.get(self.repo.spelling(path))
+        return not self.needs_hold(path) or (claim is not None and claim.holder == self.caller)
+
     def own_changes(self) -> list[str]:
         """The caller's files that have uncommitted changes, new and deleted ones too."""
-        return self.split(change.path for change in self.repo.git.status())[0]
+        return list(filter(self.is_own, dict.fromkeys(it.path for it in self.repo.git.status())))
 
     def peers_in(self, folder: str) -> list[str]:
         own = self.allowlist.name if self.allowlist else None
-        return [name for name in self.partition.owners_in(folder) if name != own]
+        borrowers = (loan.borrower for loan in self.tenure.loans_around(folder))
+        return sorted({*self.partition.owners_in(folder), *borrowers} - {own or ""})
 
     def is_common_ground(self, folder: str) -> bool:
         """Whether a peer has a claim in this very folder; its `*.css` reaches into every one."""
         return any(
             line.includes and line.pattern.lstrip("/").startswith(f"{folder}/")
             for peer in self.peers_in(folder)
+            if peer in self.partition.allowlists
             for line in self.partition.allowlists[peer].lines
         )
 

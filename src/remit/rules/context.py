@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from remit.identity import Caller
@@ -37,8 +37,7 @@ class Context:
     @cached_property
     def home(self) -> Repo | None:
         """The guarded repository that the call came from."""
-        around = Repo.around(os.path.realpath(self.directory), self.env)
-        return next((repo for repo in around if repo.uses_remit), None)
+        return Repo.guarding(self.directory, self.env)
 
     def place(self, resolved: str) -> Place | None:
         """None for a path outside every guarded tree."""
@@ -58,6 +57,15 @@ class Context:
         """The repository that the call came from, if it lies within this resolved folder."""
         beneath = self.home and str(self.home.root).startswith(folder.rstrip("/") + "/")
         return self.home if beneath else None
+
+    @property
+    def accesses(self) -> list[Access]:
+        """One for each tree that has been asked about."""
+        return list(self._accesses.values())
+
+    def afresh(self, caller: Caller | None = None) -> "Context":
+        """The same call, with nothing remembered of the repository's state."""
+        return replace(self, caller=caller or self.caller, _accesses={})
 
     def access(self, repo: Repo) -> Access:
         if repo not in self._accesses:

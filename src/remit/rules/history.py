@@ -71,7 +71,9 @@ def _company(access: Access) -> str | None:
 
 def _peers_changes(access: Access) -> list[Obstacle]:
     obstacles = access.split(change.path for change in access.repo.git.status())[1]
-    return [obstacle for obstacle in obstacles if obstacle.why in (Why.OWNED, Why.CONTESTED)]
+    return [
+        obstacle for obstacle in obstacles if obstacle.why in (Why.OWNED, Why.HELD, Why.CONTESTED)
+    ]
 
 
 def is_lone_and_unnamed(access: Access) -> bool:
@@ -80,7 +82,7 @@ def is_lone_and_unnamed(access: Access) -> bool:
 
 def _short_name(access: Access) -> str:
     caller = access.caller
-    return caller.name if caller.kind is Kind.NAMED else f"agent-{caller.name[:8]}"
+    return caller.name if caller.kind is Kind.NAMED else f"agent-{caller.name[-8:]}"
 
 
 def _new_branch(access: Access) -> str:

@@ -66,6 +66,8 @@ def predicate(obstacle: Obstacle, *, plural: bool = False) -> str:
         return f"{are} generated"
     if obstacle.why is Why.CONTESTED:
         return f"{are} claimed by both {owners}"
+    if obstacle.why is Why.HELD:
+        return f"{are} held by {owners}"
     if owners:
         return f"{'belong' if plural else 'belongs'} to {owners}"
     return f"{are} outside your remit"
@@ -80,12 +82,20 @@ def way_forward(obstacle: Obstacle, access: Access) -> str:
         return "An edit by hand would be lost. Change what it is made from, and run its generator."
     if obstacle.why is Why.CONTESTED:
         return "Neither may write there until a person removes the overlap: remit check"
+    if obstacle.why is Why.HELD:
+        release = command_line(["remit", "release", f"/{obstacle.path}"])
+        return (
+            "It is free once that session has committed or reverted it, so do other work first. "
+            f"Its holder or the user can give it up: {release}"
+        )
     if caller.kind is Kind.UNIDENTIFIED:
         return (
             f"No session can be identified, so nothing may be written. Ask the user to set "
             f"{SESSION_VARIABLE}, or to start you with: remit run NAME -- COMMAND"
         )
     assign = command_line(["remit", "assign", caller.name, f"/{obstacle.path}"])
+    if obstacle.why is Why.NO_REMIT and access.role != "implementer":
+        return f"Your role is {access.role}, which writes no code. Say what change is needed."
     if obstacle.why is Why.NO_REMIT:
         return (
             f"There is no {printable(file_of(caller.name))}, so you may write nothing here. "
@@ -96,7 +106,13 @@ def way_forward(obstacle: Obstacle, access: Access) -> str:
             "Nobody owns it. Scratch files can go in /tmp. "
             f"If you need this one, ask the user to run in another terminal: {assign}"
         )
-    return f"Leave it to {obstacle.owners[0]}: say what change you need. {your_remit(access)}"
+    owner = printable(obstacle.owners[0])
+    if access.tenure.loan_of(obstacle.path):
+        return f"It is lent to {owner}, and comes back when {owner} commits. Do other work first."
+    if access.allowlist is None:
+        return f"Leave it to {owner}: say what change you need. {your_remit(access)}"
+    lend = command_line(["remit", "lend", f"/{obstacle.path}", "--to", caller.name])
+    return f"{your_remit(access)}\nLeave this to {owner}, or ask it or the user to run: {lend}"
 
 
 def your_remit(access: Access, limit: int = 8) -> str:

@@ -192,7 +192,7 @@ def _survey_listed(files: Listed, context: Context) -> list[Survey]:
 
 
 def _with_kinds(paths: list[str], access: Access) -> Found:
-    doubtful = [path for path in paths if access.obstacle(path)]
+    doubtful = [path for path in paths if access.obstacle(path) or access.needs_hold(path)]
     try:
         ignored = access.repo.git.ignored(doubtful) if doubtful else set()
     except GitError:
@@ -202,10 +202,13 @@ def _with_kinds(paths: list[str], access: Access) -> Found:
 
 def _lies_inside(scope: Scope, by_hand: bool, access: Access) -> bool:
     if scope.shape is Shape.NAME and os.path.lexists(access.repo.root / scope.path):
-        return access.obstacle(scope.path, by_hand=by_hand) is None
+        return not access.obstacle(scope.path, by_hand=by_hand) and not access.needs_hold(
+            scope.path
+        )
     return _is_clear(scope.path, by_hand, access)
 
 
 def _is_clear(folder: str, by_hand: bool, access: Access) -> bool:
     generated = access.partition.settings.generated
-    return access.covers(folder) and not (by_hand and generated.reaches(folder))
+    doubtful = access.may_hold_in(folder) or (by_hand and generated.reaches(folder))
+    return access.covers(folder) and not doubtful

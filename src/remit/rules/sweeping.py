@@ -21,6 +21,7 @@ _REMEDIES = {
     Action.DISCARD: "Discard only your own",
     Action.DELETE: "Delete only your own",
 }
+_HOLDING = (Action.EDIT, Action.REWRITE, Action.DELETE, Action.STAGE)
 _ADD = Scoped(("git", "add"))
 _SET_ASIDE = Scoped(("git", "commit", "-m", "WIP", "--"))
 
@@ -51,14 +52,18 @@ def reach_of(sweep: Sweep, survey: Survey) -> Reach:
         obstacle = survey.access.obstacle(path, by_hand=by_hand)
         if obstacle is None:
             reach.own.append(path)
+            if sweep.action in _HOLDING and kind is not Pool.IGNORED:
+                survey.access.want(path, writing=sweep.action is not Action.STAGE)
         elif not _is_free_for_all(obstacle, kind, sweep.action):
             reach.obstacles.append(obstacle)
             if len(reach.obstacles) == _ENOUGH_OBSTACLES:
                 break
     if _is_unfiltered(sweep):
         # A file that is named may change before git gets to it, so it counts while it is clean.
-        named = survey.access.split(sorted(unmatched))[1]
+        to_come, named = survey.access.split(sorted(unmatched))
         staging = sweep.action is Action.STAGE
+        for path in to_come if staging else ():
+            survey.access.want(path, writing=False)
         reach.obstacles += [found for found in named if staging or found.why is not Why.UNASSIGNED]
     return reach
 
@@ -93,6 +98,8 @@ def _problem(sweep: Sweep, survey: Survey, reach: Reach) -> str | None:
 def _is_blanket(scope: Scope, access: Access) -> bool:
     """Whether a peer could put work in this scope between our check and the command."""
     if access.repo.is_linked_worktree or scope.shape in (Shape.NAME, Shape.GLOB):
+        return False
+    if access.covers(scope.path):
         return False
     return scope.shape is Shape.HERE or not scope.path or access.is_common_ground(scope.path)
 

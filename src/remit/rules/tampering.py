@@ -9,6 +9,7 @@ from remit.rules.refusal import Refusal
 from remit.text import command_line
 
 _FOR_A_PERSON = ("assign", "unassign", "uninstall", "free", "resume")
+_FOR_A_COORDINATOR = ("assign", "unassign")
 
 
 def judge_bypass(bypass: BypassHooks, context: Context) -> Refusal | None:
@@ -32,7 +33,8 @@ def judge_variable(change: SetVariable, context: Context) -> Refusal | None:
 def judge_remit_command(run: RunRemit, context: Context) -> Refusal | None:
     if not _needs_person(run, context.caller):
         return None
-    if context.guarded_tree(run.directory) is None:
+    access = context.guarded_tree(run.directory)
+    if access is None or (run.arguments[0] in _FOR_A_COORDINATOR and access.governs):
         return None
     command = command_line(["remit", *run.arguments])
     remedy = f"Ask the user to run it in another terminal: {command}"

@@ -24,6 +24,8 @@ def judge_write(write: Write, context: Context) -> Refusal | None:
         # The bytes go to the target, so a link matters only if the guard reads through it.
         if place and obstacle and (path == target or obstacle.why is Why.GUARD_FILE):
             return _refuse(write, obstacle, place, context)
+        if place and path == target and _is_holdable(write, place):
+            place.access.want(place.path, writing=True)
     return None
 
 
@@ -36,7 +38,11 @@ def judge_remove(remove: Remove, context: Context) -> Refusal | None:
         return user_setting_refusal(path)
     place = context.place(path)
     obstacle = place and place.access.obstacle(place.path)
-    if not place or not obstacle:
+    if not place:
+        return None
+    if not obstacle:
+        if os.path.lexists(path):
+            place.access.want(place.path, writing=True)
         return None
     if obstacle.why is Why.UNASSIGNED and (not os.path.lexists(path) or is_ignored(place)):
         return None
@@ -50,12 +56,17 @@ def judge_remove(remove: Remove, context: Context) -> Refusal | None:
 def judge_copy(copy: CopyFolder, context: Context) -> Refusal | None:
     destination = resolve(copy.destination)
     place = context.place(destination)
-    if place and place.access.covers(place.path):
+    if place and place.access.covers(place.path) and not place.access.may_hold_in(place.path):
         return None
     if not place and not context.home_beneath(destination):
         return judge_write(Write(destination, source=copy.source), context)
     paths = tuple(f"{destination}/{path}" for path in files_on_disk(resolve(copy.origin)))
     return judge_sweep(Sweep(Action.REWRITE, Listed(paths), source=copy.source), context)
+
+
+def _is_holdable(write: Write, place: Place) -> bool:
+    """A named session's write to an ignored file passes too, but gives it no claim."""
+    return not write.path.endswith("/") and place.access.obstacle(place.path) is None
 
 
 def _obstacle_to_writing(write: Write, place: Place) -> Obstacle | None:

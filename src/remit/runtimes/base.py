@@ -1,19 +1,28 @@
 """What remit needs to know of a runtime."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from remit.identity import Origin
 from remit.repo import Repo
+
+TIMEOUT_SECONDS = 30
+"""What a runtime is told to wait for a hook."""
+DEADLINE_SECONDS = 20
+"""When a hook stops trying, and refuses."""
 
 
 class Event(Enum):
     START = auto()
+    """A session or a subagent begins."""
     BEFORE_TOOL = auto()
     AFTER_TOOL = auto()
     STOP = auto()
     """The agent has finished its turn."""
     END = auto()
+    """A session or a subagent is over."""
     OTHER = auto()
 
 
@@ -24,20 +33,37 @@ class Call:
     event: Event
     event_name: str = ""
     """The runtime's own name for it, which an answer may have to repeat."""
-    session_id: str = ""
+    origin: Origin = field(default_factory=Origin)
     directory: str = ""
+    """Where the tool works: absolute, or relative to the hook's own directory."""
     command: str | None = None
     """The text given to a shell tool."""
+    background: bool = False
+    """The command goes on running after the call."""
     writes: tuple[str, ...] = ()
     """The paths given to a file tool: absolute, or relative to `directory`."""
+    shell_script: str = ""
+    """A file that the runtime sources before each of the session's commands."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that keeps the guard from working, and how to mend it."""
+
+    problem: str
+    fix: str
 
 
 class Runtime(ABC):
     name: str
     title: str
+    git_hooks_off = False
+    """Whether it switches git's hooks off in its shell."""
+    informs_at = (Event.START, Event.BEFORE_TOOL, Event.AFTER_TOOL)
+    """The events at which `inform` reaches the model. Notices wait for one of them."""
 
     @abstractmethod
-    def read(self, payload: bytes) -> Call: ...
+    def read(self, payload: bytes, env: Mapping[str, str]) -> Call: ...
 
     @abstractmethod
     def refuse(self, reason: str) -> str:
@@ -47,9 +73,17 @@ class Runtime(ABC):
     def inform(self, call: Call, text: str) -> str:
         """The output that puts `text` before the model. At a stop, it gets another turn."""
 
+    def let_pass(self, call: Call) -> str:
+        """The output that leaves a call to the user's own permissions."""
+        return ""
+
+    @abstractmethod
+    def is_present(self, repo: Repo) -> bool:
+        """Whether the user seems to have this client, so that `init` should wire it."""
+
     @abstractmethod
     def install(self, repo: Repo) -> str:
-        """Wire this clone, and say where."""
+        """Wire this clone, and say where, with any step that only the user can take."""
 
     @abstractmethod
     def is_installed(self, repo: Repo) -> bool: ...
@@ -57,3 +91,15 @@ class Runtime(ABC):
     @abstractmethod
     def uninstall(self, repo: Repo) -> str | None:
         """Undo `install`, and say what was done, if anything."""
+
+    @abstractmethod
+    def probe(self, repo: Repo, path: str) -> tuple[str, bytes] | None:
+        """The pre-tool command as it is installed, and a payload that asks it to write `path`."""
+
+    def findings(self, repo: Repo) -> list[Finding]:
+        """Why the client would not run hooks that are installed, such as a want of trust."""
+        return []
+
+    def launch_command(self, command: list[str]) -> list[str]:
+        """What `remit run` should start instead, if `command` starts this client."""
+        return command

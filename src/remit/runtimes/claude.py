@@ -1,12 +1,15 @@
 """Claude Code."""
 
 import json
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from remit.errors import RemitError
+from remit.identity import Origin
 from remit.repo import Repo
 from remit.runtimes.base import Call, Event, Runtime
 from remit.runtimes.settings_file import SettingsFile, read_json
@@ -20,6 +23,8 @@ _EVENTS = {
     "PostToolUse": Event.AFTER_TOOL,
     "PostToolUseFailure": Event.AFTER_TOOL,
     "Stop": Event.STOP,
+    "SubagentStart": Event.START,
+    "SubagentStop": Event.END,
     "SessionEnd": Event.END,
 }
 _SHELL_TOOLS = ("Bash", "Monitor")
@@ -34,6 +39,10 @@ _PATH_FIELDS = {
 class _Payload(msgspec.Struct):
     hook_event_name: str = "PreToolUse"
     session_id: str = ""
+    agent_id: str = ""
+    agent_type: str = ""
+    source: str = ""
+    reason: str = ""
     cwd: str = ""
     tool_name: str = ""
     tool_input: dict[str, Any] = {}
@@ -43,16 +52,28 @@ class Claude(Runtime):
     name = "claude"
     title = "Claude Code"
 
-    def read(self, payload: bytes) -> Call:
+    def read(self, payload: bytes, env: Mapping[str, str]) -> Call:
         # json, unlike msgspec, accepts the half of a surrogate pair that a model can emit.
         data = msgspec.convert(json.loads(payload), _Payload)
-        event = _EVENTS.get(data.hook_event_name, Event.OTHER)
-        command, writes = None, []
+        # The same client goes on after /clear, under a new id.
+        event = Event.OTHER if data.reason == "clear" else _EVENTS.get(data.hook_event_name)
+        pid = env.get("CLAUDE_PID", "")
+        origin = Origin(
+            data.session_id,
+            data.agent_id,
+            data.agent_type,
+            id_in_shell=data.session_id,
+            client_pid=int(pid) if pid.isdigit() else None,
+            cleared=data.source == "clear",
+        )
+        call = Call(event or Event.OTHER, data.hook_event_name, origin, data.cwd)
         if data.tool_name in _SHELL_TOOLS:
             command = msgspec.convert(data.tool_input.get("command", ""), str)
-        elif data.tool_name in _PATH_FIELDS:
-            writes = [msgspec.convert(data.tool_input.get(_PATH_FIELDS[data.tool_name]), str)]
-        return Call(event, data.hook_event_name, data.session_id, data.cwd, command, tuple(writes))
+            background = data.tool_name == "Monitor" or data.tool_input.get("run_in_background")
+            return replace(call, command=command, background=bool(background))
+        if field := _PATH_FIELDS.get(data.tool_name):
+            return replace(call, writes=(msgspec.convert(data.tool_input.get(field), str),))
+        return replace(call, shell_script=env.get("CLAUDE_ENV_FILE", ""))
 
     def refuse(self, reason: str) -> str:
         denial = {
@@ -68,6 +89,14 @@ class Claude(Runtime):
         output = {"hookEventName": call.event_name, "additionalContext": text}
         return json.dumps({"hookSpecificOutput": output})
 
+    def is_present(self, repo: Repo) -> bool:
+        return True
+
+    def probe(self, repo: Repo, path: str) -> tuple[str, bytes] | None:
+        command = SettingsFile(repo, _SETTINGS).installed_command("PreToolUse")
+        payload = {"tool_name": "Write", "tool_input": {"file_path": path}}
+        return (command, json.dumps(payload).encode()) if command else None
+
     def install(self, repo: Repo) -> str:
         _require_hooks_enabled(repo)
         settings = SettingsFile(repo, _SETTINGS)
@@ -79,6 +108,8 @@ class Claude(Runtime):
                 "PostToolUse": {"matcher": tools, "hooks": [handler]},
                 "PostToolUseFailure": {"matcher": tools, "hooks": [handler]},
                 "Stop": {"hooks": [handler]},
+                "SubagentStart": {"hooks": [handler]},
+                "SubagentStop": {"hooks": [handler]},
                 "SessionEnd": {"hooks": [handler]},
                 # Without onFailure, a hook that crashes or times out lets the call run.
                 "PreToolUse": {"matcher": tools, "hooks": [{**handler, "onFailure": "block"}]},

@@ -45,6 +45,11 @@ class SettingsFile:
         hooks = read_json(self.path).get("hooks")
         return isinstance(hooks, dict) and _is_ours(hooks.get(event))
 
+    def installed_command(self, event: str) -> str | None:
+        entries = read_json(self.path)["hooks"][event] if self.has_hook(event) else []
+        handlers = (handler for entry in entries for handler in entry.get("hooks", [entry]))
+        return next((it.get("command") or it.get("bash") for it in handlers if _is_ours(it)), None)
+
     def hook_command(self, runtime: str) -> str:
         command = command_line(python_command(_HOOK_MODULE, runtime))
         if self.is_tracked:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from remit import files, state
-from remit.identity import Caller
+from remit.identity import Caller, Kind
 from remit.repo import Repo
+from remit.sessions import loans
 
 KEPT = 5000
 """How many of the latest commits are remembered."""
@@ -19,7 +20,9 @@ def record(repo: Repo, caller: Caller, oid: str) -> None:
     if caller.is_person:
         return
     with state.transaction(repo) as database:
-        database.execute("INSERT OR IGNORE INTO authors VALUES (NULL, ?, ?)", (oid, caller.key))
+        sql = "INSERT OR IGNORE INTO authors VALUES (NULL, ?, ?)"
+        if database.execute(sql, (oid, caller.key)).rowcount and caller.kind is Kind.NAMED:
+            loans.note_commit(database, caller.name)
         oldest = "DELETE FROM authors WHERE id <= (SELECT max(id) FROM authors) - ?"
         database.execute(oldest, (KEPT,))
 

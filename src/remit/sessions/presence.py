@@ -1,15 +1,16 @@
 """Which sessions are at work.
 
 One that `remit run` launched is there for exactly as long as its process holds a lock. Any other
-is there from its first call until it ends or falls silent.
+is there from its first call until it ends, its client is gone, or it falls silent.
 """
 
 import fcntl
 import os
+import sqlite3
 import time
 from pathlib import Path
 
-from remit import state
+from remit import processes, state
 from remit.identity import Caller, Kind
 from remit.repo import Repo
 
@@ -33,46 +34,59 @@ def claim(repo: Repo, name: str) -> bool:
     except (BlockingIOError, PermissionError):
         os.close(descriptor)
         return False
-    _record(repo, Caller(Kind.NAMED, name), launched=True)
+    with state.transaction(repo) as database:
+        record(database, Caller(Kind.NAMED, name), launched=True)
     return True
 
 
-def note(repo: Repo, caller: Caller) -> None:
-    """The caller has just been heard from."""
+def note(repo: Repo, caller: Caller, client: str = "") -> None:
+    """The caller has just been heard from. `client` is its process, where that is known."""
     if caller.kind not in (Kind.NAMED, Kind.UNNAMED):
         return
-    launched = _is_launched(repo, caller)
+    launched = is_launched(repo, caller)
     fresh = time.time() - _NOTE_EVERY_SECONDS
-    sql = "SELECT 1 FROM sessions WHERE key = ? AND seen > ? AND launched = ?"
-    if not state.query(repo, sql, caller.key, fresh, launched):
-        _record(repo, caller, launched)
+    sql = "SELECT 1 FROM sessions WHERE key = ? AND seen > ? AND launched = ? AND ? IN (client, '')"
+    if not state.query(repo, sql, caller.key, fresh, launched, client):
+        with state.transaction(repo) as database:
+            record(database, caller, launched=launched, client=client)
+
+
+def record(
+    database: sqlite3.Connection, caller: Caller, *, launched: bool = False, client: str = ""
+) -> None:
+    now = time.time()
+    for (known,) in database.execute("SELECT client FROM sessions WHERE key = ?", (caller.key,)):
+        client = client or ("" if processes.has_ended(known) else known)
+    row = (caller.key, now, launched, client)
+    database.execute("REPLACE INTO sessions VALUES (?, ?, ?, ?)", row)
+    silent = "DELETE FROM sessions WHERE NOT launched AND seen < ?"
+    database.execute(silent, (now - SILENCE_SECONDS,))
 
 
 def end(repo: Repo, caller: Caller) -> None:
-    if not _is_launched(repo, caller):
+    if not is_launched(repo, caller):
         state.execute(repo, "DELETE FROM sessions WHERE key = ?", caller.key)
 
 
-def active(repo: Repo) -> list[Caller]:
-    fresh = time.time() - SILENCE_SECONDS
-    rows = state.query(repo, "SELECT key, seen, launched FROM sessions ORDER BY key")
-    callers = ((Caller.from_key(key), seen, launched) for key, seen, launched in rows)
-    return [
-        caller
-        for caller, seen, launched in callers
-        if (_is_launched(repo, caller) if launched else seen > fresh)
-    ]
+def active(repo: Repo, *, unless_silent: bool = False) -> list[Caller]:
+    """A launched session counts however long it is silent, unless `unless_silent`."""
+    fresh, found = time.time() - SILENCE_SECONDS, []
+    sql = "SELECT key, seen, launched, client FROM sessions ORDER BY key"
+    for key, seen, launched, client in state.query(repo, sql):
+        caller = Caller.from_key(key)
+        alive = is_launched(repo, caller) if launched else not processes.has_ended(client)
+        if alive and (seen > fresh or (launched and not unless_silent)):
+            found.append(caller)
+    return found
 
 
-def _record(repo: Repo, caller: Caller, launched: bool) -> None:
-    now = time.time()
-    with state.transaction(repo) as database:
-        database.execute("REPLACE INTO sessions VALUES (?, ?, ?)", (caller.key, now, launched))
-        silent = "DELETE FROM sessions WHERE NOT launched AND seen < ?"
-        database.execute(silent, (now - SILENCE_SECONDS,))
+def has_live_client(repo: Repo, caller: Caller) -> bool:
+    """Whether a client that `remit run` did not launch is known to be this session."""
+    sql = "SELECT client FROM sessions WHERE key = ? AND NOT launched AND client != ''"
+    return any(processes.is_alive(client) for (client,) in state.query(repo, sql, caller.key))
 
 
-def _is_launched(repo: Repo, caller: Caller) -> bool:
+def is_launched(repo: Repo, caller: Caller) -> bool:
     if caller.kind is not Kind.NAMED:
         return False
     try:

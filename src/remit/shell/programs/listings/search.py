@@ -18,7 +18,8 @@ SEARCH_OPTIONS = (
 )
 GREP_OPTIONS = f"{SEARCH_OPTIONS} E|extended-regexp L|files-without-match h|no-filename"
 _GREP = Syntax(
-    f"{GREP_OPTIONS} r|recursive R|dereference-recursive include= exclude= exclude-dir= d= D= color=?"
+    f"{GREP_OPTIONS} r|recursive R|dereference-recursive"
+    " include= exclude= exclude-dir= d= D= color=?"
 )
 _RG = Syntax(
     f"{SEARCH_OPTIONS} g|glob= iglob= t|type= T|type-not= r|replace= j|threads= M= E= d= color="

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from remit.ownership.allowlist import Allowlist, Line
 from remit.ownership.guard_files import is_guard_file
-from remit.ownership.partition import Partition
 from remit.repo import Repo, resolve
+from remit.sessions.tenure import Tenure
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ def look_up(path: str, home: Repo) -> Answer:
     shown = (relative or ".") if repo == home else resolved
     if is_guard_file(relative, repo.folds_case):
         return Answer(shown, note="part of the guard: only a person may change it")
-    allowlists = Partition.load(repo).allowlists.values()
+    tenure = Tenure(repo)
+    allowlists = tenure.partition.allowlists.values()
     if os.path.isdir(resolved) or path.endswith("/"):
         inside = [allowlist for allowlist in allowlists if allowlist.reaches(relative)]
         whole = all(allowlist.covers(relative) for allowlist in inside)
@@ -34,7 +35,20 @@ def look_up(path: str, home: Repo) -> Answer:
         return Answer(f"{shown}/", claims, "" if whole else "in part")
     lines = {allowlist.name: allowlist.deciding_line(relative) for allowlist in allowlists}
     claims = {name: line for name, line in lines.items() if line and line.includes}
-    return Answer(shown, claims, "an overlap: neither may write" if len(claims) > 1 else "")
+    if tenure.is_shared(relative):
+        claims = {}
+    return Answer(shown, claims, _note(relative, len(claims), tenure))
+
+
+def _note(path: str, claims: int, tenure: Tenure) -> str:
+    loan, holder = tenure.loan_of(path), tenure.holder(path)
+    notes = (
+        claims > 1 and "an overlap: neither may write",
+        tenure.is_shared(path) and "shared",
+        loan and f"lent to {loan.borrower}",
+        holder and f"held by {holder}",
+    )
+    return ", ".join(note for note in notes if isinstance(note, str))
 
 
 def _line_reaching(allowlist: Allowlist, folder: str) -> Line:

@@ -1,0 +1,134 @@
+"""Files changing hands: lent by their owner, released by their holder, or left behind."""
+
+from collections.abc import Iterable, Sequence
+
+from remit import checkpoints, state
+from remit.errors import RemitError
+from remit.identity import Caller, Kind
+from remit.ownership.partition import session_names, unknown_session
+from remit.repo import Repo
+from remit.rules.access import Access
+from remit.sessions import holds, loans, notices
+from remit.sessions.holds import Hold
+from remit.sessions.loans import Loan
+from remit.text import command_line, printable, some_of
+
+
+def take_holds(access: Access) -> bool:
+    """Hold what an allowed call is about to write. False if another session got in first."""
+    repo, caller, seen = access.repo, access.caller, access.tenure.claims
+    if not access.wanted:
+        return True
+    claimed = filter(None, (seen.get(repo.spelling(path)) for path in access.wanted))
+    others = [hold for hold in claimed if hold.holder != caller]
+    unfinished = holds.uncommitted(repo, [hold.path for hold in others])
+    left = _by_holder(hold for hold in others if hold.path in unfinished)
+    for holder, paths in left.items():
+        checkpoints.save(repo, holder, paths, f"before {caller} took it over")
+    if not holds.take(repo, caller, access.wanted, seen):
+        return False
+    for holder, paths in left.items():
+        _announce_takeover(repo, holder, caller, paths)
+    return True
+
+
+def lend(access: Access, paths: Sequence[str], borrower: str) -> list[Loan]:
+    """All of `paths`, or nothing. A session lends its own; a person or coordinator, anyone's."""
+    repo = access.repo
+    if borrower not in session_names(repo):
+        raise RemitError(unknown_session(repo, borrower))
+    made = [loan for path in paths for loan in _loans_of(path, borrower, access)]
+    tenure = access.tenure
+    ongoing = tenure.loans
+    with state.transaction(repo) as database:
+        for earlier in loans.current(repo):
+            over = earlier.committed and earlier not in ongoing
+            if not over and any(_collide(earlier, loan, repo) for loan in made):
+                raise RemitError(
+                    f"{printable(earlier.path)} is lent to {earlier.borrower} already."
+                )
+        changed = [change.path for change in repo.git.status()]
+        if edited := [it for it in changed if any(tenure.is_part_of(loan, it) for loan in made)]:
+            raise RemitError(
+                f"nothing was lent: there are uncommitted edits in {some_of(edited)}.\n"
+                "Their owner commits them first: remit commit -m MESSAGE"
+            )
+        loans.add(database, made)
+    _announce_loans(repo, made, access.caller)
+    return made
+
+
+def release(access: Access, paths: Sequence[str]) -> list[str]:
+    """End holds and loans: the caller's own, or for a person anyone's. Says what was ended."""
+    repo, caller, tenure = access.repo, access.caller, access.tenure
+
+    def is_meant(path: str) -> bool:
+        return any(repo.is_within(path, given) for given in paths)
+
+    held = [hold for hold in tenure.claims.values() if is_meant(hold.path)]
+    lent = [loan for loan in tenure.loans if is_meant(loan.path)]
+    if not caller.is_person:
+        others = [str(hold.holder) for hold in held if hold.holder != caller]
+        held = [hold for hold in held if hold.holder == caller]
+        lent = [loan for loan in lent if Caller(Kind.NAMED, loan.borrower) == caller]
+        if others and not held and not lent:
+            raise RemitError(f"{others[0]} holds that; only it or a person can release it.")
+    if not held and not lent:
+        whose = "" if caller.is_person else " by you"
+        raise RemitError(f"nothing in {some_of(paths)} is held or borrowed{whose}.")
+    for holder, names in _by_holder(held).items():
+        checkpoints.save(repo, holder, sorted(holds.uncommitted(repo, names)), "when released")
+        if holder != caller:
+            notices.post(repo, holder, f"remit: a person released your hold on {some_of(names)}.")
+    holds.drop(repo, held)
+    loans.end(repo, lent)
+    return list(dict.fromkeys([*(hold.path for hold in held), *(loan.path for loan in lent)]))
+
+
+def _loans_of(path: str, borrower: str, access: Access) -> list[Loan]:
+    partition, shown = access.partition, printable(path or ".")
+    if access.is_guard_file(path) or access.tenure.is_shared(path):
+        raise RemitError(f"{shown} is shared or part of the guard, and cannot be lent.")
+    if (access.repo.root / path).is_dir():
+        lenders = partition.owners_in(path)
+        whole = any(partition.allowlists[name].covers(path) for name in lenders)
+        lenders += [] if whole else [""]
+    else:
+        lenders = partition.owners(path) or partition.owners(f"{path}/") or [""]
+    if not access.governs:
+        if access.allowlist is None or access.allowlist.name not in lenders:
+            raise RemitError(f"{shown} is not yours to lend. Ask its owner, or the user.")
+        lenders = [access.allowlist.name]
+    if lenders == [borrower]:
+        raise RemitError(f"{shown} belongs to {borrower} already.")
+    return [Loan(path, lender, borrower) for lender in lenders if lender != borrower]
+
+
+def _collide(earlier: Loan, later: Loan, repo: Repo) -> bool:
+    nested = repo.is_within(earlier.path, later.path) or repo.is_within(later.path, earlier.path)
+    return nested and earlier.lender == later.lender and earlier.borrower != later.borrower
+
+
+def _by_holder(held: Iterable[Hold]) -> dict[Caller, list[str]]:
+    paths: dict[Caller, list[str]] = {}
+    for hold in held:
+        paths.setdefault(hold.holder, []).append(hold.path)
+    return paths
+
+
+def _announce_takeover(repo: Repo, former: Caller, caller: Caller, paths: list[str]) -> None:
+    names, earlier = some_of(paths), command_line(["remit", "restore", "--list", *paths[:3]])
+    text = f"remit: you now hold {names}, with uncommitted edits that {former} left behind."
+    notices.post(repo, caller, f"{text} They are saved: {earlier}")
+    text = f"remit: {caller} took over {names} while you were away."
+    notices.post(repo, former, f"{text} Your version is saved: {earlier}")
+
+
+def _announce_loans(repo: Repo, made: list[Loan], caller: Caller) -> None:
+    borrower = made[0].borrower
+    names = some_of(list(dict.fromkeys(loan.path or "." for loan in made)), limit=10)
+    text = f"remit: you may change {names} until your next commit."
+    notices.post(repo, Caller(Kind.NAMED, borrower), text)
+    for lender in {Caller(Kind.NAMED, loan.lender) for loan in made if loan.lender} - {caller}:
+        text = f"remit: your files in {names} are lent to {borrower} until its next commit."
+        notices.post(repo, lender, text)
