@@ -55,7 +55,7 @@ def test_the_agent_is_told_its_remit_at_start(shop, billing):
     text = call(billing, "SessionStart")["additionalContext"]
     assert "/src/billing/" in text
     assert "`git status` are expected" in text
-    assert "no allowlist covers" in call(shop, "SessionStart")["additionalContext"]
+    assert "no allowlist covers" in call(shop, "SessionStart", session_id="s2")["additionalContext"]
 
 
 USER_HOOK = {"matcher": "Bash", "hooks": [{"type": "command", "command": "audit"}]}
