@@ -3,6 +3,7 @@
 import os
 import re
 
+from remit.patch_format import changes_in
 from remit.shell.invocation import Invocation, Outcome, Reader, Reading
 from remit.shell.options import Arguments, Syntax
 from remit.shell.patches import paths_in_diff
@@ -11,7 +12,6 @@ from remit.shell.programs.inline_perl import read_perl_or_ruby
 from remit.shell.programs.table import TABLE, arguments_of
 from remit.shell.values import Unknown, known_start
 
-_ENVELOPE = r"(?m)^\*\*\* (Add File|Update File|Delete File|Move to): *(.+?)\s*$"
 _SAVE = (
     r"(?m)(?:^|\|)[: \t%,$\d]*(?:w|wq|wa|wqa|write|x|xa|xit|update|W)!?"
     r"(?: +(?:>> *)?([^\s|!]+))? *(?=$|\|)"
@@ -50,8 +50,8 @@ def _patch(arguments: Arguments, changes: Changes) -> None:
 def _apply_patch(call: Invocation, reading: Reading) -> Outcome:
     changes = Changes(call, reading)
     text = call.arguments[0] if call.arguments else changes.text_of(None)
-    for verb, name in re.findall(_ENVELOPE, known_start(text)):
-        if verb == "Delete File":
+    for name, deleted in changes_in(known_start(text)):
+        if deleted:
             changes.remove(name)
         else:
             changes.write(name, by_hand=True)
