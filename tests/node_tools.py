@@ -16,6 +16,8 @@ PACKAGES = {
     "claude": "@anthropic-ai/claude-code@2.1.358",
     "codex": "@openai/codex@0.177.4",
     "gemini": "@google/gemini-cli@0.72.0",
+    "copilot": "@github/copilot@1.0.102",
+    "opencode": "opencode-ai@1.19.5",
     "husky": "husky@9.1.7",
     "lint-staged": "lint-staged@15.5.2",
     "lefthook": "lefthook@2.3.3",
