@@ -9,6 +9,7 @@ from contextlib import suppress
 from remit import admission, checkpoints, commits, githooks, guard
 from remit.briefing import briefing
 from remit.errors import RemitError
+from remit.identity import SESSION_VARIABLE
 from remit.reminder import reminder
 from remit.repo import Repo
 from remit.rules import Context, Refusal
@@ -43,6 +44,8 @@ def answer(runtime: Runtime, payload: bytes, directory: str, env: Mapping[str, s
 
 def _context(runtime: Runtime, call: Call, directory: str, env: Mapping[str, str]) -> Context:
     directory = os.path.join(directory, call.directory)
+    if call.withheld_name:
+        env = {**env, SESSION_VARIABLE: call.withheld_name}
     home = Repo.guarding(directory, env)
     if home and call.event is Event.START:
         with suppress(RemitError, OSError):
@@ -68,7 +71,8 @@ def _react(runtime: Runtime, call: Call, context: Context, home: Repo) -> Iterat
     caller, origin, env = context.caller, call.origin, context.env
     if call.command is not None:
         done = call.event is Event.AFTER_TOOL
-        callers.note_command(origin, caller, call.command, env, home, done=done)
+        shell_env = {**env, SESSION_VARIABLE: ""} if call.withheld_name else env
+        callers.note_command(origin, caller, call.command, shell_env, home, done=done)
     match call.event:
         case Event.START:
             yield briefing(context)
@@ -78,6 +82,7 @@ def _react(runtime: Runtime, call: Call, context: Context, home: Repo) -> Iterat
         case Event.BEFORE_TOOL:
             checkpoints.before_call(context, call.command, call.writes, background=call.background)
         case Event.AFTER_TOOL:
+            yield call.advice
             checkpoints.after_call(context, call.command, call.writes)
         case Event.STOP:
             yield reminder(context.access(home))

@@ -31,7 +31,8 @@ class Context:
     _accesses: dict[Repo, Access] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if self.env.get("GEMINI_CLI") or self.env.get("GEMINI_SESSION_ID"):
+        # A command such as `check-command` has no runtime to say so, only its shell's marker.
+        if self.env.get("GEMINI_CLI"):
             object.__setattr__(self, "git_hooks_off", True)
 
     @cached_property

@@ -2,7 +2,9 @@
 
 from remit.runtimes.base import Call, Event, Runtime
 from remit.runtimes.claude import Claude
+from remit.runtimes.codex import Codex
+from remit.runtimes.gemini import Gemini
 
 __all__ = ["RUNTIMES", "Call", "Event", "Runtime"]
 
-RUNTIMES: dict[str, Runtime] = {runtime.name: runtime for runtime in [Claude()]}
+RUNTIMES: dict[str, Runtime] = {runtime.name: runtime for runtime in [Claude(), Codex(), Gemini()]}

@@ -44,6 +44,10 @@ class Call:
     """The paths given to a file tool: absolute, or relative to `directory`."""
     shell_script: str = ""
     """A file that the runtime sources before each of the session's commands."""
+    withheld_name: str = ""
+    """The name that the client was launched under, if it keeps that from hooks and commands."""
+    advice: str = ""
+    """What to tell the model about the way that its tool failed."""
 
 
 @dataclass(frozen=True)

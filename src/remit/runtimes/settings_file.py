@@ -14,6 +14,7 @@ from remit.repo import Repo
 from remit.text import command_line, quote
 
 _HOOK_MODULE = "remit.hook"
+_PYTHON_RECORD = "python.v1"
 
 Json = dict[str, Any]
 
@@ -43,12 +44,12 @@ class SettingsFile:
 
     def has_hook(self, event: str) -> bool:
         hooks = read_json(self.path).get("hooks")
-        return isinstance(hooks, dict) and _is_ours(hooks.get(event))
+        return isinstance(hooks, dict) and is_ours(hooks.get(event))
 
     def installed_command(self, event: str) -> str | None:
         entries = read_json(self.path)["hooks"][event] if self.has_hook(event) else []
         handlers = (handler for entry in entries for handler in entry.get("hooks", [entry]))
-        return next((it.get("command") or it.get("bash") for it in handlers if _is_ours(it)), None)
+        return next((it.get("command") or it.get("bash") for it in handlers if is_ours(it)), None)
 
     def hook_command(self, runtime: str) -> str:
         command = command_line(python_command(_HOOK_MODULE, runtime))
@@ -56,6 +57,15 @@ class SettingsFile:
             # Teammates will get this line, and have no remit to run.
             return f"[ ! -e {quote(str(self.repo.install_record))} ] || {command}"
         return command
+
+    def portable_hook_command(self, runtime: str) -> str:
+        """For a hook that always starts in this tree: a tracked line with no path of ours."""
+        if not self.is_tracked:
+            return self.hook_command(runtime)
+        python, *arguments = python_command(_HOOK_MODULE, runtime)
+        files.replace(self.repo.state_dir / _PYTHON_RECORD, python)
+        record = f'"$(git rev-parse --git-common-dir 2>/dev/null)/remit/{_PYTHON_RECORD}"'
+        return f'[ ! -e {record} ] || "$(cat {record})" {command_line(arguments)}'
 
     def install(self, entries: dict[str, Json]) -> None:
         if not self.path.is_relative_to(self.repo.main_root):
@@ -112,7 +122,7 @@ def read_json(path: Path) -> Json:
     return settings
 
 
-def _is_ours(setting: object) -> bool:
+def is_ours(setting: object) -> bool:
     return f"-m {_HOOK_MODULE} " in json.dumps(setting)
 
 
@@ -120,7 +130,7 @@ def _their_entries(entries: list[Any]) -> list[Any]:
     """The entries less our handlers, which a user may have moved in among their own."""
     kept = []
     for entry in entries:
-        if not _is_ours(entry):
+        if not is_ours(entry):
             kept.append(entry)
         elif handlers := _their_entries(entry.get("hooks", [])):
             kept.append({**entry, "hooks": handlers})
