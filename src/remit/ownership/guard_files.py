@@ -21,6 +21,7 @@ IN_HOME = (
     *_CLIENT_SETTINGS,
     ".copilot/hooks",
     ".config/opencode/plugins",
+    ".gemini/trustedFolders.json",
     ".config/git/config",
     ".gitconfig",
 )

@@ -52,7 +52,7 @@ class Codex(DialectRuntime):
 
     def install(self, repo: Repo) -> str:
         settings = self.settings(repo)
-        command = settings.hook_command(self.name)
+        command = settings.portable_hook_command(self.name)
         handler = {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}
         tools = f".*(Bash|{WRITING_NAME}).*"
         settings.install(

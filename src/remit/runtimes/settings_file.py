@@ -65,7 +65,8 @@ class SettingsFile:
         python, *arguments = python_command(_HOOK_MODULE, runtime)
         files.replace(self.repo.state_dir / _PYTHON_RECORD, python)
         record = f'"$(git rev-parse --git-common-dir 2>/dev/null)/remit/{_PYTHON_RECORD}"'
-        return f'[ ! -e {record} ] || "$(cat {record})" {command_line(arguments)}'
+        script = f'[ ! -e {record} ] || exec "$(cat {record})" {command_line(arguments)}'
+        return command_line(["sh", "-c", script])  # A teammate's own shell may be fish.
 
     def install(self, entries: dict[str, Json]) -> None:
         if not self.path.is_relative_to(self.repo.main_root):
