@@ -60,6 +60,11 @@ class Status:
                 blobs.setdefault(name, set()).add(oid if oid.strip("0") else "")
         return self._commits[head].get(path, set())
 
+    def committed_elsewhere(self, head: str, path: str, since: float) -> bool:
+        """Whether a commit made since then has changed `path`, on a branch that was then left."""
+        commits = ["--branches", f"--max-age={int(since)}", *[f"^{head}"] * bool(head)]
+        return bool(self.repo.git.run("rev-list", "-1", *commits, "--", literal(path), ok=(0, 128)))
+
     def has_committed(self, head: str, version: Version) -> bool:
         blobs = self.committed_since(head, version.path)
         if version.oid in blobs or not (blobs and version.oid):

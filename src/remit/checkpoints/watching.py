@@ -14,6 +14,7 @@ from remit.checkpoints.history import Ledger, Standing, Version, Watch
 from remit.checkpoints.objects import Content, NotKeptError
 from remit.checkpoints.reach import Reach, among
 from remit.identity import Caller
+from remit.ownership.allowlist import Allowlist
 from remit.repo import Repo
 from remit.rules.access import Access
 from remit.sessions import notices
@@ -64,12 +65,18 @@ class Look:
         allowlist, named = self.access.allowlist, set(call.paths)
         scope = named | set(filter(self._has_changed, self.watched))
         if call.opaque:
-            own = folders_of(allowlist) if allowlist else {""}
+            own = self._folders(allowlist) if allowlist else {""}
             scope = own | {path for path in [*scope, *self.watched] if not among(path, own)}
         status = Status.of(self.repo, scope)
         new = status.uncommitted - self.watched.keys()
-        if not allowlist:
-            new = {path for path in new if among(path, named) or self._written_in(call, path)}
+        # A change in a file that no allowlist covers may be anyone's.
+        new = {
+            path
+            for path in new
+            if among(path, named)
+            or (allowlist and self.access.tenure.owners(path))
+            or self._written_in(call, path)
+        }
         paths = [
             path
             for path, watch in self.watched.items()
@@ -94,6 +101,12 @@ class Look:
             for path in self.watched:
                 if among(path, paths):
                     ledger.watch(path, None)
+
+    def _folders(self, allowlist: Allowlist) -> set[str]:
+        """Paths beneath which lies all that a named session may write."""
+        tenure = self.access.tenure
+        borrowed = {loan.path for loan in tenure.loans if loan.borrower == allowlist.name}
+        return folders_of(allowlist) | folders_of(tenure.partition.settings.shared) | borrowed
 
     def _has_changed(self, path: str) -> bool:
         return objects.stamp(self.repo, path) != self.watched[path].stamp
@@ -178,6 +191,8 @@ class Look:
             return Cause.OWN if call.opaque and not reverted else Cause.COMMIT
         if explained:
             return Cause.OWN
+        if reverted and call.commits and status.committed_elsewhere(watch.head, path, call.since):
+            return Cause.COMMIT
         if any(among(path, other.given_up) for other in self._lingering):
             return Cause.OWN if undone else Cause.OTHER
         if undone:
