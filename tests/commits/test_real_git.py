@@ -1,11 +1,15 @@
 """A session's commit is still real git, and takes nothing of a peer's."""
 
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 from remit import githooks
+from remit.commits import session_environment
 from remit.sessions import authors
+from tests.agents import Agent
 from tests.commits.support import OTHER, OWN, PEERS, STAGE, assert_landed, do, routed
 from tests.fence.support import FENCED, require_bubblewrap
 from tests.githooks.support import configure_framework, hook
@@ -145,3 +149,86 @@ def test_reading_and_other_repositories_start_no_python(billing):
     do(billing, "git status; git -c alias.l=log l; git stash list; git init -q ../other")
     do(billing, "git -C ../other commit --allow-empty -m x; REMIT_SESSION= git add README.md")
     assert billing.run("git", "add", OWN).returncode == 9
+
+
+@pytest.mark.parametrize("command", ["git commit -m Done", "git commit -n -m Done"])
+def test_a_plain_commit_is_judged_once(billing, command):
+    for script in (billing.root / ".git/hooks").iterdir():
+        script.write_text(script.read_text().replace("\nremit() { ", "\nremit() { exit 9; "))
+    do(billing, f"{STAGE}; {command}")
+    assert_landed(billing, OWN)
+    assert authors.author_of(billing.repo, billing.git("rev-parse", "HEAD")).name == "billing"
+    assert not list((billing.repo.state_dir / "landing").iterdir())
+
+
+def test_staging_imports_no_rules():
+    code = "import sys, remit.commits.__main__; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"remit.rules", "pathspec", "msgspec", "sqlite3"}.intersection(loaded)
+
+
+@pytest.mark.parametrize("then", ["", "; git commit -n -m Inner"])
+def test_what_a_hook_stages_is_judged_afresh(billing, then):
+    hook(billing, ".git/hooks/pre-commit", f"git add {PEERS}{then}")
+    githooks.install(billing.repo)
+    assert "belongs to orders" in billing.sh(f"{STAGE}; git commit -m Done").stderr
+    assert billing.git("log", "--format=%s") == "Start"
+
+
+def test_with_only_a_peers_file_staged_the_owner_and_the_way_are_named(billing):
+    result = billing.sh(f"{EDIT}; git commit -m Done")
+    assert result.returncode == 1
+    assert f"belongs to orders ({PEERS})" in result.stderr
+    assert "remit commit -m" in result.stderr
+
+
+def test_a_staged_file_that_is_nobodys_is_not_left_out_in_silence(billing):
+    result = billing.sh(f"{STAGE}; echo > stray; git add stray; git commit -m Done")
+    assert billing.committed() == [OWN]
+    assert "(stray)" in result.stderr
+    assert PEERS not in result.stderr
+
+
+def test_a_prompt_offers_only_the_sessions_hunks(billing):
+    do(billing.with_env(**NO_HOOKS), f"{EDIT}; yes | git commit -p -m Done")
+    assert_landed(billing, OWN)
+
+
+def test_a_peers_new_file_picked_at_a_prompt_is_taken_back(billing):
+    billing.write("src/orders/draft.py")
+    answers = "printf 'a\\n*\\nq\\n'"
+    script = f"{STAGE}; {answers} | git commit --interactive -m Done"
+    result = billing.with_env(**NO_HOOKS).sh(script)
+    assert (result.returncode, billing.git("log", "--format=%s")) == (1, "Start")
+    assert "belongs to orders" in result.stderr
+    assert billing.git("status", "--short") == f"M  {OWN}\nM  {PEERS}\n?? src/orders/draft.py"
+
+
+def test_what_an_absent_session_left_staged_is_not_taken_in_passing(shop):
+    shop = shop.with_env(**session_environment(shop.repo, shop.env))
+    gone, here = Agent(shop, "gone"), Agent(shop, "here")
+    gone.write("left.md")
+    gone.run("git add left.md")
+    gone.call("SessionEnd")
+    Agent(shop, "third").write("third.md")
+    here.write("mine.md")
+    here.run("git add mine.md && git commit -m Mine")
+    assert shop.committed() == ["mine.md"]
+    here.run("git add left.md && git commit -m 'Taken over'")
+    assert shop.committed() == ["left.md"]
+
+
+def test_remit_commit_takes_an_unheld_file_only_by_name(shop):
+    agent = Agent(shop, "one")
+    agent.write("held.md")
+    shop.write("built.md")
+    assert "built.md" in agent.terminal.remit("commit", "-m", "Held", ".").stderr
+    assert shop.committed() == ["held.md"]
+    agent.run("remit commit -m Built built.md")
+    assert shop.committed() == ["built.md"]
+
+
+def test_an_approved_commit_still_wraps_a_new_hook(billing):
+    hook(billing, ".git/hooks/commit-msg", ": git stash")
+    do(billing, f"{STAGE}; git commit -m Done")
+    assert (billing.root / ".git/hooks.kept/commit-msg").exists()

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from remit.commits import index, locks, queue
 from remit.errors import RemitError
-from remit.git import SHIM_FOLDER, Git
+from remit.git import Git
+from remit.identity import from_environment
 from remit.repo import Repo
-from remit.sessions import callers
+from remit.sessions.routes import shim_folder
 
 _INDEX_WRITERS = (
     *("add", "stage", "rm", "mv", "restore", "reset", "checkout", "apply", "stash"),
@@ -21,17 +22,16 @@ _OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "-
 
 def run(git: Git, options: list[str], words: list[str]) -> int:
     repo = _locate(git, options)
-    if (
-        repo is None
-        or not repo.uses_remit
-        or (caller := callers.of_process(repo.env, repo)).is_person
-    ):
+    # An index write asks no rule, so it need not import them, nor learn who exactly is calling.
+    caller = from_environment(git.env)
+    if repo is None or not repo.uses_remit or caller.is_person:
         return git.hand_over(*options, *words)
     options, (command, *arguments) = _expand_aliases(repo, git, options, words)
     if command == "commit" and not {"-h", "--help"}.intersection(arguments[:1]):
         from remit.commits.routine import Committer
+        from remit.sessions import callers
 
-        return Committer(repo, caller, git, options).commit(arguments)
+        return Committer(repo, callers.of_process(repo.env, repo), git, options).commit(arguments)
     if not _is_brief_write(repo, git, command, arguments):
         return git.hand_over(*options, command, *arguments)
     queue.tidy(repo, caller)
@@ -59,7 +59,7 @@ def _expand_aliases(
         alias = git.run(*options, "config", "--get", f"alias.{name}", ok=(0, 1))
         if alias.startswith("!"):
             # Git puts its own folder first on the PATH of the shell that it starts.
-            shims = shlex.quote(str(repo.common_dir / SHIM_FOLDER))
+            shims = shlex.quote(str(shim_folder(repo)))
             return [*options, "-c", f'alias.{name}=!PATH={shims}:"$PATH"; {alias[1:]}'], words
         try:
             expansion, count = shlex.split(alias), 0

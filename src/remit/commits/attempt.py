@@ -14,7 +14,6 @@ from remit.errors import RemitError
 from remit.git import nul_separated
 from remit.identity import Caller
 from remit.repo import Repo
-from remit.sessions import authors
 
 # A live git holds a ref's lock for far less. Git itself gives up on one after 0.1 s.
 _REF_LOCK_GRACE = 1.0
@@ -129,6 +128,8 @@ class Attempt:
             git.attempt("update-index", "-q", "--unmerged", "--refresh")
 
     def _record(self, caller: Caller, commits: list[str], *, certain: bool) -> None:
+        from remit.sessions import authors
+
         # The commit stands even if it cannot be noted.
         with suppress(RemitError):
             for commit in commits:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from remit.commits import index, locks, queue
+from remit.commits import index, locks, queue, share
 from remit.commits.arguments import CommitArguments
 from remit.commits.attempt import Attempt
 from remit.effects import Amend, Commit, Effect
@@ -16,11 +16,8 @@ from remit.identity import Caller
 from remit.repo import Repo
 from remit.rules import Context, judge
 from remit.rules.access import Access
-from remit.sessions import refusals
+from remit.sessions import authors, holds, refusals
 from remit.text import some_of
-
-JUDGED_VARIABLE = "REMIT_JUDGED"
-"""`HEAD:INDEX`, if that index was found to differ from that commit only in the caller's files."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +30,8 @@ class Committer:
 
     def commit(self, arguments: Sequence[str]) -> int:
         """`git commit ARGUMENT...`, and its exit status."""
-        access = Access(self.repo, self.caller)
         with queue.turn(self.repo, self.caller, locks.deadline_of(self.repo)):
-            return self._commit(access, arguments)
+            return self._commit(arguments)
 
     def commit_changes(self, arguments: Sequence[str], paths: Sequence[str]) -> int:
         """Stage the caller's changed files, within `paths` from the root if any, and commit."""
@@ -43,9 +39,11 @@ class Committer:
         with queue.turn(repo, self.caller, deadline):
             access = Access(repo, self.caller)
             changes = repo.git.status(*map(literal, paths))
-            own = {change.path for change in changes}.intersection(access.own_changes())
             named = [change.path for change in changes if change.path in paths]
             self._require(Commit(str(repo.root), tuple(named)))
+            own = {*named, *filter(access.is_own, (change.path for change in changes))}
+            if note := share.unheld(access, {change.path for change in changes} - own):
+                _say(note)
             if not own:
                 where = f" in {some_of([path or '.' for path in paths])}" if paths else ""
                 raise RemitError(f"nothing to commit: no file of yours has changed{where}.")
@@ -56,42 +54,60 @@ class Committer:
                 with index.draft(repo, f"{self.caller}'s remit commit", deadline) as draft:
                     add = ["add", "--pathspec-from-file=-", "--pathspec-file-nul"]
                     index.on(repo, draft).run(*add, stdin=nul_separated(unstaged))
-            return self._commit(access, arguments, only=own)
+            return self._commit(arguments, only=own)
 
-    def _commit(
-        self, access: Access, arguments: Sequence[str], only: Collection[str] | None = None
-    ) -> int:
+    def _commit(self, arguments: Sequence[str], only: Collection[str] | None = None) -> int:
         repo, asked = self.repo, CommitArguments.read(arguments)
+        access = Access(repo, self.caller)
         stdin = sys.stdin.buffer.read() if asked.reads_paths_from_stdin else None
-        base, attempt, status = repo.git.resolve("HEAD"), Attempt.begin(repo), None
+        base, attempt = repo.git.resolve("HEAD"), Attempt.begin(repo)
+        status, tree = None, ""
         try:
             private = index.on(repo, attempt.index)
             staged, incoming = index.staged(private, base), self._incoming()
-            own = [path for path in access.split(staged)[0] if only is None or path in only]
+            own, obstacles = share.split(access, sorted(staged.keys() - incoming))
+            if only is not None:
+                own = [path for path in staged if path in only]
             left_out = sorted(staged.keys() - own - incoming)
             index.set_entries(private, {path: staged[path].committed for path in left_out})
+            if asked.asks:
+                share.hide_others(access, private)
 
             git = self.git.with_env(GIT_INDEX_FILE=str(attempt.index))
             if not asked.only_looks:
                 self._judge(git, asked, arguments, stdin, incoming)
-            judged = not (asked.reads_working_tree or incoming)
-            variables = {
-                queue.ATTEMPT_VARIABLE: attempt.folder.name,
-                JUDGED_VARIABLE: f"{base or ''}:{attempt.index}" if judged else "",
-            }
+                if not (asked.reads_working_tree or incoming):
+                    tree = private.run("write-tree", ok=(0, 128))
+
+            def in_gits_process() -> None:
+                attempt.hold()
+                if tree:
+                    with suppress(RemitError, OSError):  # The hooks then judge for themselves.
+                        authors.approve(repo, self.caller, os.getpid(), tree, base)
+
             attempt.announce(self.caller, base, left_out)
+            git = git.with_env(**{queue.ATTEMPT_VARIABLE: attempt.folder.name})
             command = [*self.git_options, "commit", *arguments]
-            status = git.with_env(**variables).hand_over(*command, stdin=stdin, first=attempt.hold)
-            if status == 0 and base and self._undo_if_overtaken(base):
-                status = BusyError.exit_code
-                raise BusyError("someone else committed at the same instant. Run it again.")
+            status = git.hand_over(*command, stdin=stdin, first=in_gits_process)
+            if status == 0 and not asked.only_looks:
+                try:
+                    self._review(base, took_from_tree=asked.reads_working_tree and not incoming)
+                except RemitError as error:
+                    status = error.exit_code
+                    raise
         finally:
             try:
                 attempt.finish(locks.deadline_of(repo), status)
             except BusyError:
                 _say("the index is busy, so the next `git add` or commit will bring it up to date.")
-        if status == 1 and left_out and not own and not asked.reads_working_tree:
-            _say(f"what is staged is not yours to commit, and stays staged ({some_of(left_out)}).")
+            with suppress(RemitError, OSError):
+                authors.withdraw_approval(repo, tree)
+                holds.clear_settled(repo)
+        if only is None and not asked.reads_working_tree:
+            if status == 1 and obstacles and not own:
+                print(share.nothing_staged(access, obstacles, self._context()), file=sys.stderr)
+            elif status == 0 and (note := share.left_out(access, obstacles)):
+                _say(note)
         return status
 
     def _incoming(self) -> set[str]:
@@ -135,24 +151,38 @@ class Committer:
                 raise RemitError(refusal.removeprefix("remit: "))
 
     def _require(self, effect: Effect) -> None:
-        context = Context(self.caller, str(self.git.directory), self.repo.env)
-        if refusal := judge([effect], context):
+        if refusal := judge([effect], self._context()):
             with suppress(RemitError, OSError):
                 refusals.record(self.repo, self.caller, refusal.summary)
             raise RemitError(str(refusal).removeprefix("remit: "))
 
-    def _undo_if_overtaken(self, base: str) -> bool:
-        """A person does not queue. Our index, if made just before their commit, reverts it."""
-        git = self.repo.git
-        landed = git.run("rev-list", "--first-parent", f"{base}..HEAD", "--").split()
-        if len(landed) < 2:
-            return False
-        ours, theirs = landed[:2]
-        if set(git.changed_between(base, theirs)) <= set(git.changed_between(base, ours)):
-            return False
-        unguarded = git.with_config("core.hooksPath", os.devnull)
-        unguarded.run("update-ref", "-m", "remit: overtaken", "HEAD", theirs, ours)
-        return True
+    def _context(self) -> Context:
+        return Context(self.caller, str(self.git.directory), self.repo.env)
+
+    def _review(self, base: str | None, *, took_from_tree: bool) -> None:
+        """Take back a commit that has turned out to hold more than was judged."""
+        git, span = self.repo.git, f"{base}..HEAD" if base else "HEAD"
+        landed = git.run("rev-list", "--first-parent", span, "--").split()
+        if len(landed) == 1 and took_from_tree:
+            # With hooks off, nothing else sees what was picked at a prompt, or written meanwhile.
+            paths = git.changed_between(base, landed[0]) if base else git.paths_of(landed[0])
+            try:
+                self._require(Commit(str(self.repo.root), tuple(paths)))
+            except RemitError:
+                self._take_back(landed[0], base)
+                raise
+        elif base and len(landed) > 1:
+            # A person does not queue. Our index, if made just before their commit, reverts it.
+            ours, theirs = landed[:2]
+            if not set(git.changed_between(base, theirs)) <= set(git.changed_between(base, ours)):
+                self._take_back(ours, theirs)
+                raise BusyError("someone else committed at the same instant. Run it again.")
+
+    def _take_back(self, commit: str, before: str | None) -> None:
+        update = ["HEAD", before, commit] if before else ["-d", "HEAD", commit]
+        unguarded = self.repo.git.with_config("core.hooksPath", os.devnull)
+        unguarded.run("update-ref", "-m", "remit: taken back", *update)
+        _say("that commit was taken back, and no file has changed.")
 
 
 def _say(message: str) -> None:

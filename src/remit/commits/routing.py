@@ -9,9 +9,10 @@ from string import Template
 
 from remit import files
 from remit.git import SHIM_FOLDER, without_shim
-from remit.identity import MARKER_VARIABLES, SESSION_ID_VARIABLES, SESSION_VARIABLE, Caller
+from remit.identity import MARKER_VARIABLES, SESSION_ID_VARIABLES, SESSION_VARIABLE
 from remit.launch import python_command
 from remit.repo import Repo
+from remit.sessions.routes import note_shell, shim_folder
 
 _USERS_BASH_ENV = "REMIT_USERS_BASH_ENV"
 _EXPORTED_FUNCTION = "BASH_FUNC_git%%"
@@ -23,7 +24,7 @@ class _Script(Template):
 
 def session_environment(repo: Repo, env: Mapping[str, str]) -> dict[str, str]:
     """The variables to add to `env`, so that its shells find the shim. This writes the shim."""
-    folder = _folder(repo)
+    folder = shim_folder(repo)
     shim = shlex.quote(str(folder / "git"))
     # A hook's own index, and any `git` that was put on its PATH, are left as they are.
     function = (
@@ -65,31 +66,7 @@ def route_shell(repo: Repo, session_id: str, script: str) -> None:
         if name in added
     ]
     # The shell's PATH has been through the user's profile, and this process's has not.
-    lines.append(f'export PATH={shlex.quote(str(_folder(repo)))}:"$PATH"')
+    lines.append(f'export PATH={shlex.quote(str(shim_folder(repo)))}:"$PATH"')
     with open(script, "ab") as file:
         file.write(os.fsencode("\n".join(["", *lines, ""])))
-    if session_id:
-        files.replace(_mark(repo, session_id), "")
-
-
-def forget_shell(repo: Repo, session_id: str) -> None:
-    if session_id:
-        _mark(repo, session_id).unlink(missing_ok=True)
-
-
-def is_routed(repo: Repo, caller: Caller, env: Mapping[str, str]) -> bool:
-    """Whether the caller's shell has the shim. `env` may be a hook's, which can lack it."""
-    if caller.is_person or not (_folder(repo) / "git").exists():
-        return False
-    if str(_folder(repo)) in env.get("PATH", "").split(os.pathsep):
-        return True
-    ids = filter(None, [caller.name, *map(env.get, SESSION_ID_VARIABLES)])
-    return any(os.path.exists(_mark(repo, session_id)) for session_id in ids)
-
-
-def _folder(repo: Repo) -> Path:
-    return repo.common_dir / SHIM_FOLDER
-
-
-def _mark(repo: Repo, session_id: str) -> Path:
-    return repo.state_dir / "routed" / f"{session_id.replace('/', '_')}.v1"
+    note_shell(repo, session_id)

@@ -77,8 +77,7 @@ def _allows(repo: Repo, pid: str | None, stage: str, *, warn: bool = False) -> b
         if pid and not (verdict.refusal or caller.is_person):
             with suppress(RemitError, OSError):
                 git = still.committing_git.with_config("core.hooksPath", os.devnull)
-                tree, parent = git.run("write-tree"), git.resolve("HEAD") or ""
-                authors.expect(repo, caller, f"approved-{pid}-{tree}-{parent}")
+                authors.approve(repo, caller, pid, git.run("write-tree"), git.resolve("HEAD"))
     for message in filter(None, [*(verdict.warnings if warn else ()), verdict.refusal]):
         print(message, file=sys.stderr)
     return verdict.refusal is None

@@ -36,8 +36,26 @@ displaced() {
     return 1
 }
 
+# Whether no hook of the user's can be waiting to be wrapped.
+all_wrapped() {
+    case $here in */remit/hooks) return 1 ;; esac
+    for name in @stages@ post-index-change reference-transaction; do
+        [ -f "$here/$name" ] || continue
+        { read -r line && read -r line; } <"$here/$name"
+        [ "$line" = "# @wrapper@" ] || return 1
+    done
+}
+
+# Whether remit's `git` has approved the very tree and parent that this git is about to commit.
+approved() {
+    set -- "$landing/approved-$PPID-"*
+    [ -f "$1" ] || return 1
+    tree=$(git -c core.hooksPath=/dev/null write-tree 2>/dev/null) &&
+        [ -f "$landing/approved-$PPID-$tree-$(git rev-parse -q --verify HEAD)" ]
+}
+
 # Judge a session's ref updates, which are in $input. A rebase calls this hundreds of times, so
-# Python starts only for a stash, or for a new commit that the pre-commit hook has not approved.
+# Python starts only for a stash, or for a new commit that has not been approved.
 transaction() {
     state=$1 tips= updates= stash=
     while read -r _ new ref; do
@@ -152,7 +170,7 @@ main() {
                 transaction "$1" || return ;;
             esac ;;
         pre-commit)
-            prepare && ready=yes || ready=no ;;
+            { all_wrapped && approved; } || prepare && ready=yes || ready=no ;;
     esac
     case $here in */remit/hooks)
         find_configured

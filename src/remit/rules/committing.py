@@ -13,6 +13,7 @@ from remit.rules.history import is_lone_and_unnamed
 from remit.rules.refusal import Refusal, files_in_the_way, way_forward
 from remit.rules.suggestions import FEW_NAMES, scoped_command
 from remit.rules.sweeping import judge_sweep
+from remit.sessions.routes import is_routed
 from remit.text import command_line
 
 _NO_HOOKS = "since git's hooks do not run in your shell"
@@ -34,12 +35,10 @@ def judge_commit(commit: Commit, context: Context) -> Refusal | None:
         return Refusal(problem, "Git has already changed and staged those files. Tell the user.")
     if not own:
         return Refusal(problem, way_forward(obstacles[0], access))
-    return Refusal(problem, _own_commit(None, access, context))
+    return Refusal(problem, own_commit(None, access, context))
 
 
 def judge_index(commit: CommitIndex, context: Context) -> Refusal | None:
-    from remit.commits import is_routed  # That package is itself built on the rules.
-
     access = context.guarded_tree(commit.directory)
     if access is None:
         return None
@@ -54,7 +53,7 @@ def judge_index(commit: CommitIndex, context: Context) -> Refusal | None:
     if not access.has_remit and obstacles:
         return Refusal(problem, way_forward(obstacles[0], access), commit)
     if commit.instead is None:
-        return Refusal(problem, _own_commit(commit.message, access, context), commit)
+        return Refusal(problem, own_commit(commit.message, access, context), commit)
     own = access.split(it.path for it in access.repo.git.status() if it.staged)[0]
     command = scoped_command(commit.instead, own, access, context, by_name=FEW_NAMES)
     return Refusal(problem, f"Name the files that you mean: {command}", commit)
@@ -65,7 +64,7 @@ def judge_all(sweep: CommitAll, context: Context) -> Refusal | None:
     if refusal and isinstance(sweep.files, Matching):
         access = context.guarded_tree(sweep.files.directory)
         if access and access.has_remit:
-            return replace(refusal, remedy=_own_commit(sweep.message, access, context))
+            return replace(refusal, remedy=own_commit(sweep.message, access, context))
     return refusal
 
 
@@ -74,7 +73,7 @@ def judge_landing(landing: LandCommit, context: Context) -> Refusal | None:
     if access is None or not _is_unwatched(access, context):
         return None
     problem = f"would put a commit on a branch unchecked, {_NO_HOOKS}."
-    return Refusal(problem, _own_commit(None, access, context), landing)
+    return Refusal(problem, own_commit(None, access, context), landing)
 
 
 def staged_commit(repo: Repo) -> Commit:
@@ -88,7 +87,7 @@ def _is_unwatched(access: Access, context: Context) -> bool:
     return context.git_hooks_off and not is_lone_and_unnamed(access)
 
 
-def _own_commit(message: str | None, access: Access, context: Context) -> str:
+def own_commit(message: str | None, access: Access, context: Context) -> str:
     command = command_line(["remit", "commit", "-m", message or "MESSAGE"])
     if access.repo != context.home:
         command = f"{command_line(['cd', str(access.repo.root)])} && {command}"

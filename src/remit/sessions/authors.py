@@ -41,6 +41,16 @@ def expect(repo: Repo, caller: Caller, name: str, oids: Sequence[str] = ()) -> N
     files.replace(repo.state_dir / "landing" / name, "\n".join([_FORMAT, caller.key, *oids]))
 
 
+def approve(repo: Repo, caller: Caller, pid: int | str, tree: str, parent: str | None) -> None:
+    """Let git process `pid` commit this tree on this parent, with no hook judging it again."""
+    expect(repo, caller, f"approved-{pid}-{tree}-{parent or ''}")
+
+
+def withdraw_approval(repo: Repo, tree: str) -> None:
+    for note in (repo.state_dir / "landing").glob(f"approved-*-{tree}-*"):
+        note.unlink(missing_ok=True)
+
+
 def catch_up(repo: Repo) -> None:
     """Record the commits that git's hook has seen land. Inside a sandbox they have to wait."""
     for note in (repo.state_dir / "landing").glob("*-*"):
