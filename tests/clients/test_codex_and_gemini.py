@@ -30,37 +30,30 @@ def assert_refused_as_orders(*results):
     assert [it.text for it in results if not (it.refused and "to orders" in it.text)] == []
 
 
-def test_codex_keeps_to_its_remit(shop):
-    conversation = wired(Codex, shop).play(
-        Write("src/orders/extra.py"),
-        patch("*** Update File: src/billing/api.py", "*** Move to: src/orders/b.py", "@@", "+x"),
-        Tool("exec_command", {"cmd": "rm model.py", "workdir": str(shop.root / "src/orders")}),
-        Shell("git add -A"),
-        Write("src/billing/new.py"),
-        Shell(COMMIT),
-        session="billing",
-    )
-
-    *foreign, sweep, own, commit = conversation.results
-    assert "/src/billing/" in conversation.opening
-    assert_refused_as_orders(*foreign)
-    assert sweep.refused
-    assert failures(own, commit) == []
-    assert shop.committed() == ["src/billing/new.py"]
-    assert shop.git("status", "--short") == PEERS_WORK
+CODEX_TRESPASSES = (
+    Write("src/orders/extra.py"),
+    patch("*** Update File: src/billing/api.py", "*** Move to: src/orders/b.py", "@@", "+x"),
+    Tool("exec_command", {"cmd": "rm model.py", "workdir": "src/orders"}),
+)
+GEMINI_TRESPASSES = (
+    Write("@src/orders/extra.py"),
+    Edit("model.py", "old", "new"),
+    Tool("run_shell_command", {"command": "rm model.py", "dir_path": "src/orders"}),
+)
 
 
-@pytest.mark.parametrize("variables", [{}, {"GITHUB_SHA": "0" * 40}], ids=["terminal", "actions"])
-def test_gemini_keeps_to_its_remit(shop, variables):
-    conversation = wired(Gemini, shop.with_env(**variables)).play(
-        Write("@src/orders/extra.py"),
-        Edit("model.py", "old", "new"),
-        Tool("run_shell_command", {"command": "rm model.py", "dir_path": "src/orders"}),
-        Shell("git add -A"),
-        Write("src/billing/new.py"),
-        Shell(COMMIT),
-        session="billing",
-    )
+@pytest.mark.parametrize(
+    ("client", "trespasses", "variables"),
+    [
+        pytest.param(Codex, CODEX_TRESPASSES, {}, id="codex"),
+        pytest.param(Gemini, GEMINI_TRESPASSES, {}, id="gemini"),
+        pytest.param(Gemini, GEMINI_TRESPASSES, {"GITHUB_SHA": "0" * 40}, id="gemini-in-actions"),
+    ],
+)
+def test_a_named_session_keeps_to_its_remit(shop, client, trespasses, variables):
+    steps = (*trespasses, Shell("git add -A"), Write("src/billing/new.py"), Shell(COMMIT))
+
+    conversation = wired(client, shop.with_env(**variables)).play(*steps, session="billing")
 
     *foreign, sweep, own, commit = conversation.results
     assert "/src/billing/" in conversation.opening

@@ -79,9 +79,13 @@ def test_a_launch_where_gemini_would_find_no_hooks_is_refused(wired):
     assert "root of the repository" in refused.stderr
 
 
-def test_comments_in_settings_that_were_never_wired_do_not_stop_an_uninstall(shop):
+def test_settings_with_comments_are_kept_and_hold_up_nothing_else(shop):
     shop.write(SETTINGS, "// Mine.\n{}\n")
-    assert GEMINI.uninstall(shop.repo) is None
+
+    assert "not guarded" in shop.ok("remit", "init", "--runtime", "gemini")
+    shop.ok("remit", "run", "billing", "--", "true")
+    shop.ok("remit", "uninstall")
+    assert shop.read(SETTINGS) == "// Mine.\n{}\n"
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ class Runtime(ABC):
     title: str
     git_hooks_off = False
     """Whether it switches git's hooks off in its shell."""
-    informs_at = (Event.START, Event.BEFORE_TOOL, Event.AFTER_TOOL)
+    informs_at: tuple[Event, ...] = (Event.START, Event.BEFORE_TOOL, Event.AFTER_TOOL)
     """The events at which `inform` reaches the model. Notices wait for one of them."""
 
     @abstractmethod

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import ClassVar
 from urllib.parse import unquote
 
-from remit.errors import RemitError
+from remit.errors import BrokenFileError, RemitError
 from remit.identity import SESSION_VARIABLE, Origin
 from remit.repo import Repo
 from remit.runtimes.base import TIMEOUT_SECONDS, Call, Event, Finding
@@ -72,6 +72,12 @@ class Gemini(DialectRuntime):
 
     def install(self, repo: Repo) -> str:
         settings = self.settings(repo)
+        try:
+            read_json(settings.path)
+        except BrokenFileError as error:
+            # Gemini allows comments. Rewriting would lose them, and other clients must go on.
+            fix = "Take out any comments, then run: remit init"
+            return f"{self.title} is not guarded: {error}\n  {fix}"
         command = f"{_PASS_NAME}; {settings.portable_hook_command(self.name)}"
         handler = {"type": "command", "name": "remit", "timeout": TIMEOUT_SECONDS * 1000}
         # A failure of any other hook would send the model round again, without end.
@@ -90,11 +96,18 @@ class Gemini(DialectRuntime):
             "  They run only if you start gemini at the repository's root, and trust the folder."
         )
 
+    def is_installed(self, repo: Repo) -> bool:
+        try:
+            return super().is_installed(repo)
+        except BrokenFileError:
+            return self._is_mentioned(repo)
+
     def uninstall(self, repo: Repo) -> str | None:
-        # Gemini allows comments, which must not hold up someone who never wired it.
+        return super().uninstall(repo) if self._is_mentioned(repo) else None
+
+    def _is_mentioned(self, repo: Repo) -> bool:
         file = self.settings(repo).path
-        wired = file.exists() and is_ours(os.fsdecode(file.read_bytes()))
-        return super().uninstall(repo) if wired else None
+        return file.exists() and is_ours(os.fsdecode(file.read_bytes()))
 
     def findings(self, repo: Repo) -> list[Finding]:
         home = Path(repo.env.get("GEMINI_CLI_HOME") or repo.env.get("HOME", "/"))
