@@ -9,9 +9,10 @@ import msgspec
 from remit.errors import RemitError
 from remit.identity import Origin
 from remit.repo import Repo
-from remit.runtimes.base import Call, Event
+from remit.runtimes.base import Call, Event, Finding
 from remit.runtimes.dialect import DialectRuntime
 from remit.runtimes.settings_file import read_json
+from remit.runtimes.tools import WRITING_NAME, paths_written_by
 
 # Unlike settings.json, this one is also read when the client starts in a subdirectory.
 _SETTINGS = ".claude/settings.local.json"
@@ -59,6 +60,8 @@ class Claude(DialectRuntime):
             return replace(call, command=command, background=bool(background))
         if field := _PATH_FIELDS.get(data.tool_name):
             return replace(call, writes=(data.text(field),))
+        if writes := paths_written_by(data.tool_name, data.tool_input):
+            return replace(call, writes=writes)
         return replace(call, shell_script=env.get("CLAUDE_ENV_FILE", ""))
 
     def is_present(self, repo: Repo) -> bool:
@@ -67,11 +70,18 @@ class Claude(DialectRuntime):
     def probe(self, repo: Repo, path: str) -> tuple[str, bytes] | None:
         return self.probe_with(repo, "Write", file_path=path)
 
+    def findings(self, repo: Repo) -> list[Finding]:
+        try:
+            _require_hooks_enabled(repo)
+        except RemitError as error:
+            return [Finding(str(error), "Correct that setting, and start the client again.")]
+        return []
+
     def install(self, repo: Repo) -> str:
         _require_hooks_enabled(repo)
         settings = self.settings(repo)
         handler = {"type": "command", "command": settings.hook_command(self.name), "timeout": 30}
-        tools = "|".join([*_PATH_FIELDS, *_SHELL_TOOLS])
+        tools = f"^({'|'.join([*_PATH_FIELDS, *_SHELL_TOOLS])})$|^mcp__.*({WRITING_NAME})"
         settings.install(
             {
                 "SessionStart": {"hooks": [handler]},
