@@ -10,8 +10,10 @@ from remit import lock, wiring
 from remit.identity import Caller, Kind
 from remit.ownership.guard_files import is_guard_file
 from remit.repo import Repo
-from remit.sessions import presence
+from remit.sessions import presence, refusals
 from remit.sessions.tenure import Tenure
+
+_MOST_REFUSALS = 5
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Overview:
     unowned: list[str]
     """Uncommitted files that are no session's."""
     run_lock: lock.Holder | None
+    refusals: list[refusals.Entry]
 
     def as_json(self) -> dict[str, object]:
         return {**asdict(self), "run_lock": self.run_lock and self.run_lock.as_json()}
@@ -65,7 +68,11 @@ def survey(repo: Repo, caller: Caller) -> Overview:
         for session in dict.fromkeys([*allowlists, *active])
     ]
     installed = repo.install_record.exists()
-    return Overview(installed, wiring.gaps(repo), sessions, changed[None], lock.holder(repo))
+    lately = time.time() - presence.SILENCE_SECONDS
+    refused = [entry for entry in refusals.recent(repo, _MOST_REFUSALS) if entry.time > lately]
+    return Overview(
+        installed, wiring.gaps(repo), sessions, changed[None], lock.holder(repo), refused
+    )
 
 
 def _age(file: Path) -> int:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from remit.errors import RemitError
+from remit.identity import PROBE_VARIABLE
 from remit.repo import Repo
 
 VERSION = 1
@@ -68,12 +69,21 @@ def transaction(repo: Repo, schema: Schema = _STATE) -> Iterator[sqlite3.Connect
                 database.execute(f"CREATE {definition}")
             database.execute(f"PRAGMA user_version = {schema.version}")
         yield database
-        database.execute("COMMIT")
+        database.execute("ROLLBACK" if repo.env.get(PROBE_VARIABLE) else "COMMIT")
 
 
 def execute(repo: Repo, sql: str, *parameters: object) -> None:
     with transaction(repo) as database:
         database.execute(sql, parameters)
+
+
+def damage(repo: Repo) -> str | None:
+    """What is wrong with the state's file, if anything."""
+    try:
+        faults = [fault for (fault,) in query(repo, "PRAGMA quick_check") if fault != "ok"]
+    except StateError as error:
+        return str(error)
+    return f"{file_of(repo)}: {faults[0]}" if faults else None
 
 
 @contextmanager

@@ -23,7 +23,7 @@ def install(repo: Repo, runtimes: Sequence[Runtime]) -> Iterator[str]:
     exclude.add(repo, f"/{AGENT_WORK}/")
     lock.prepare(repo)
     yield from githooks.install(repo)
-    names = sorted({runtime.name for runtime in [*_wired_runtimes(repo), *runtimes]})
+    names = sorted({runtime.name for runtime in [*wired_runtimes(repo), *runtimes]})
     record = {"version": RECORD_VERSION, "runtimes": names}
     files.replace(repo.install_record, json.dumps(record) + "\n")
     for runtime in runtimes:
@@ -34,14 +34,14 @@ def gaps(repo: Repo) -> list[str]:
     """What `init` wired that would not run now, as after `git clean -fdx` or `husky init`."""
     if not repo.install_record.exists():
         return []
-    lost = [runtime.title for runtime in _wired_runtimes(repo) if not runtime.is_installed(repo)]
+    lost = [runtime.title for runtime in wired_runtimes(repo) if not runtime.is_installed(repo)]
     return lost if githooks.is_installed(repo) else ["git", *lost]
 
 
 def reinstate(repo: Repo) -> None:
     """Close those gaps."""
     githooks.reinstate(repo)
-    for runtime in _wired_runtimes(repo):
+    for runtime in wired_runtimes(repo):
         if not runtime.is_installed(repo):
             runtime.install(repo)
 
@@ -65,7 +65,7 @@ def uninstall(repo: Repo) -> Iterator[str]:
         yield f"kept {repo.state_dir}, which has hooks of yours or a run lock in use"
 
 
-def _wired_runtimes(repo: Repo) -> list[Runtime]:
+def wired_runtimes(repo: Repo) -> list[Runtime]:
     names = read_json(repo.install_record).get("runtimes", [])
     return [runtime for runtime in RUNTIMES.values() if runtime.name in names]
 

@@ -144,10 +144,10 @@ def test_status(shop):
     os.utime(shop.write("src/orders/api.py"), (0, time.time() - 7300))
     shop.write("notes.txt")
     assert shop.session("billing").ok("remit", "status").splitlines()[:6] == [
-        "SESSION        REMIT          UNCOMMITTED        OLDEST EDIT",
-        "billing (you)  /src/billing/  -                  -",
-        "orders         /src/orders/   src/orders/api.py  2 h",
-        "(nobody)       -              notes.txt          -",
+        "SESSION        STATE  REMIT          UNCOMMITTED        OLDEST EDIT",
+        "billing (you)  -      /src/billing/  -                  -",
+        "orders         -      /src/orders/   src/orders/api.py  2 h",
+        "(nobody)       -      -              notes.txt          -",
         "",
         "Run lock: free",
     ]

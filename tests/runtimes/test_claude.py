@@ -79,8 +79,8 @@ def test_init_is_idempotent_and_uninstall_puts_everything_back(shop, original):
         shop.write(SETTINGS, original)
     before = snapshot()
     shop.ok("remit", "init", "--runtime", "claude", cwd="src")
-    installed = snapshot()
     assert shop.git("status", "--porcelain") == ""
+    installed = snapshot()
     shop.ok("remit", "init", "--runtime", "claude")
     assert snapshot() == installed
     shop.ok("remit", "uninstall")

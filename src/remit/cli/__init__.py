@@ -28,6 +28,7 @@ COMMANDS = {
         "explain": ("explain", "Show what a shell command would touch, and the verdict."),
         "log": ("log", "Show recent refusals."),
         "check": ("look", "Prove that the allowlists are valid and disjoint."),
+        "doctor": ("doctor", "Find out whether the hooks really run, and how to mend them."),
         "demo": ("demo", "Replay a collision in a scratch repository, without remit and with it."),
     },
     "Work": {

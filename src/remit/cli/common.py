@@ -40,13 +40,17 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-def print_table(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> None:
+def table(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> list[str]:
     """Aligned columns, never wrapped or cut, so that a path can be copied or piped."""
     cells = [[printable(cell) for cell in row] for row in filter(None, [header, *rows])]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for number, row in enumerate(cells):
-        line = "  ".join(map(str.ljust, row, widths)).rstrip()
-        click.secho(line, bold=True if header and number == 0 else None)
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    return [click.style(lines[0], bold=True), *lines[1:]] if header else lines
+
+
+def print_table(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> None:
+    for line in table(rows, header):
+        click.echo(line)
 
 
 def require_person(*, or_coordinator: bool = False) -> None:

@@ -18,10 +18,14 @@ from remit.runtimes import RUNTIMES
     help="Wire only this runtime. May be repeated.",
 )
 def init(runtimes: tuple[str, ...]) -> None:
-    """It only adds, keeps your own hooks and settings, and is safe to run again."""
+    """It only adds, keeps your own hooks and settings, and is safe to run again.
+
+    It wires the runtimes that it finds, or Claude Code if it finds none.
+    """
     repo = Repo.find(current_directory(), os.environ)
     found = [runtime for runtime in RUNTIMES.values() if runtime.is_present(repo)]
-    for step in wiring.install(repo, [RUNTIMES[name] for name in runtimes] or found):
+    chosen = [RUNTIMES[name] for name in runtimes] or found or [RUNTIMES["claude"]]
+    for step in wiring.install(repo, chosen):
         click.echo(step)
     if not session_names(repo):
         hint("\nNext, give each agent its files and start it:")

@@ -1,38 +1,86 @@
+import sys
+import time
+from contextlib import suppress
+
 import click
 
-from remit.cli.common import current_caller, current_repo, json_option, print_json, print_table
-from remit.overview import Overview, survey
+from remit.cli.common import current_caller, current_repo, json_option, print_json, table
+from remit.errors import RemitError
+from remit.overview import Overview, Session, survey
 from remit.text import age, some_of
+
+_REFRESH_SECONDS = 1
+_OTHER_SCREEN, _FIRST_SCREEN, _HOME = "\x1b[?1049h\x1b[?7l", "\x1b[?7h\x1b[?1049l", "\x1b[H"
+_CLEAR_LINE, _CLEAR_BELOW = "\x1b[K", "\x1b[J"
 
 
 @click.command()
 @json_option
-def status(as_json: bool) -> None:
-    overview = survey(current_repo(), current_caller())
-    if as_json:
-        print_json(overview.as_json())
+@click.option("--watch", is_flag=True, help="Keep the board up to date until Ctrl-C.")
+def status(as_json: bool, watch: bool) -> None:
+    if as_json and watch:
+        raise click.UsageError("--json and --watch do not go together.")
+    if watch:
+        with suppress(KeyboardInterrupt):
+            _watch()
+    elif as_json:
+        print_json(_look().as_json())
     else:
-        _show(overview)
+        click.echo("\n".join(_board(_look())))
 
 
-def _show(overview: Overview) -> None:
-    rows = [
-        [
-            session.name + " (you)" * session.is_caller,
-            some_of(session.patterns),
-            some_of(session.uncommitted) or "-",
-            "-" if session.oldest_edit_seconds is None else age(session.oldest_edit_seconds),
-        ]
-        for session in overview.sessions
-    ]
+def _look() -> Overview:
+    return survey(current_repo(), current_caller())
+
+
+def _watch() -> None:
+    """On a terminal it redraws in place. Into a pipe it prints each new board."""
+    current_repo()
+    in_place, shown = sys.stdout.isatty(), None
+    click.echo(_OTHER_SCREEN * in_place, nl=False)
+    try:
+        while True:
+            try:
+                lines = _board(_look())
+            except RemitError as error:
+                lines = f"remit: {error}".splitlines()
+            if in_place:
+                click.echo(_HOME + f"{_CLEAR_LINE}\n".join([*lines, _CLEAR_BELOW]), nl=False)
+            elif lines != shown:
+                click.echo("\n".join([*lines, ""]))
+            shown = lines
+            time.sleep(_REFRESH_SECONDS)
+    finally:
+        click.echo(_FIRST_SCREEN * in_place, nl=False)
+
+
+def _board(overview: Overview) -> list[str]:
+    rows = [_row(session) for session in overview.sessions]
     if overview.unowned:
-        rows.append(["(nobody)", "-", some_of(overview.unowned), "-"])
-    if rows:
-        print_table(rows, header=["SESSION", "REMIT", "UNCOMMITTED", "OLDEST EDIT"])
+        rows.append(["(nobody)", "-", "-", some_of(overview.unowned), "-"])
+    lines = table(rows, ["SESSION", "STATE", "REMIT", "UNCOMMITTED", "OLDEST EDIT"]) if rows else []
     if not overview.sessions:
-        click.echo("No session has an allowlist yet: remit assign NAME PATH…")
-    click.echo(f"\nRun lock: {f'held by {overview.run_lock}' if overview.run_lock else 'free'}")
+        lines.append("No session is at work, and none has an allowlist: remit assign NAME PATH…")
+    lines += ["", f"Run lock: {f'held by {overview.run_lock}' if overview.run_lock else 'free'}"]
     if not overview.installed:
-        click.echo("The hooks are not installed in this clone: remit init")
+        lines.append("The hooks are not installed in this clone: remit init")
     elif overview.unwired:
-        click.echo(f"The hooks for {' and '.join(overview.unwired)} are gone: remit init")
+        lines.append(f"The hooks for {' and '.join(overview.unwired)} are gone: remit init")
+    if overview.refusals:
+        now = time.time()
+        refused = (
+            [f"{age(now - it.time)} ago", it.session, it.problem] for it in overview.refusals
+        )
+        lines += ["", *table(refused, ["REFUSED", "SESSION", "WHAT"])]
+    return lines
+
+
+def _row(session: Session) -> list[str]:
+    kinds = {"": session.patterns, "holds ": session.holds, "borrows ": session.borrowed}
+    return [
+        session.name + " (you)" * session.is_caller,
+        "at work" if session.active else "-",
+        "; ".join(verb + some_of(paths) for verb, paths in kinds.items() if paths) or "-",
+        some_of(session.uncommitted) or "-",
+        "-" if session.oldest_edit_seconds is None else age(session.oldest_edit_seconds),
+    ]

@@ -35,6 +35,12 @@ def find_bubblewrap(env: Mapping[str, str]) -> str:
     raise RemitError("bwrap is not on PATH. Install the package bubblewrap")
 
 
+def require_working(bubblewrap: str) -> None:
+    trial = subprocess.run([bubblewrap, "--dev-bind", "/", "/", "true"], capture_output=True)
+    if trial.returncode:
+        raise RemitError(f"bwrap cannot run here: {os.fsdecode(trial.stderr).strip()}")
+
+
 def join_new(bubblewrap: str) -> None:
     """Until its next `exec`, this process may then mount as it likes."""
     as_user = not _may_mount()

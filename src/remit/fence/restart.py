@@ -24,11 +24,16 @@ def note_launch(repo: Repo, session: str, *, fenced: bool) -> None:
         marker.unlink(missing_ok=True)
 
 
+def is_fenced(repo: Repo, session: str) -> bool:
+    """Whether the session was last launched behind a fence."""
+    return _marker(repo, session).exists()
+
+
 @contextmanager
 def watching(repo: Repo, tell: Callable[[str], None]) -> Iterator[None]:
     """Around an edit of the allowlists: name each running session whose fence it outdates."""
     named = (caller.name for caller in presence.active(repo) if caller.kind is Kind.NAMED)
-    sessions = [name for name in named if _marker(repo, name).exists()]
+    sessions = [name for name in named if is_fenced(repo, name)]
     if not sessions:
         yield
         return

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from remit.errors import RemitError
 from remit.githooks.evidence import work_of
-from remit.githooks.scripts import REFUSED
+from remit.githooks.scripts import READY, REFUSED
 from remit.githooks.wiring import repair
 from remit.repo import Repo
 from remit.sessions import callers
@@ -115,6 +115,9 @@ def _repo_of_hook(root: Path, env: Mapping[str, str]) -> Repo:
 def main(pid: str, action: str, stage: str, *command: str) -> int:
     try:
         repo = _repo_of_hook(Path.cwd(), dict(os.environ))
+        if action == "probe":
+            print(READY, file=sys.stderr)
+            return 0
         if stage == "reference-transaction":
             return check_transaction(repo, pid, command)
         if action == "prepare":

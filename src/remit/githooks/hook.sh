@@ -143,6 +143,11 @@ read_input() {
 }
 
 main() {
+    # For `remit doctor`. It fails, so that the variable is no way past the hook.
+    [ -z "$REMIT_PROBE" ] || { remit probe "$stage" </dev/null; return 1; }
+    case $stage in pre-commit | post-index-change | reference-transaction)
+        { echo 1 >"$store/fired-$stage"; } 2>/dev/null ;;
+    esac
     ready= input=
     case $stage in
         *.legacy)

@@ -14,6 +14,9 @@ WRAPPER = "remit git hook, format 1"
 SPARE = "remit spare git hook, format 1"
 """The second line of a `STAGE.legacy`, which a framework runs once it has replaced a wrapper."""
 
+READY = "remit: this hook is ready."
+"""What a hook says to a probe."""
+
 REFUSED = 3
 """The exit status for a refusal. Python's own failures are 1 and 2."""
 

@@ -1,0 +1,134 @@
+"""Finding the ways in which the guard fails without a word, by running it."""
+
+import os
+import subprocess
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from remit import state, wiring
+from remit.errors import RemitError
+from remit.fence import namespace, restart
+from remit.githooks import health
+from remit.githooks.wiring import OWN_HOOKS
+from remit.identity import FENCE_VARIABLE, IDENTITY_VARIABLES, PROBE_VARIABLE, Kind
+from remit.ownership.check import check_partition
+from remit.ownership.partition import load_settings, sources
+from remit.repo import OWNERSHIP, Repo
+from remit.runtimes import RUNTIMES, Runtime
+from remit.runtimes.base import TIMEOUT_SECONDS, Finding
+from remit.sessions import heard, presence
+from remit.text import command_line
+
+_INIT = "remit init"
+_PROBED_PATH = f"{OWNERSHIP}/doctor-probe"
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    findings: list[Finding]
+    last_fired: dict[str, float | None] = field(default_factory=dict)
+    """For hooks, the time of each event, or None if it never came."""
+
+
+def examine(repo: Repo) -> list[Check]:
+    """One broken thing never hides another."""
+    checks = [Check("allowlists", _found(_allowlists, repo)), Check("state", _found(_state, repo))]
+    if not repo.install_record.exists():
+        return [*checks, Check("hooks", [Finding("none are installed in this clone", _INIT)])]
+    fired = {stage: health.last_fired(repo, stage) for stage in OWN_HOOKS}
+    checks.append(Check("git", _found(_git, repo), fired))
+    try:
+        wired = wiring.wired_runtimes(repo)
+    except RemitError as error:
+        fix = f"{command_line(['rm', str(repo.install_record)])} && {_INIT}"
+        return [*checks, Check("hooks", [Finding(str(error), fix)])]
+    for runtime in RUNTIMES.values():
+        if runtime in wired or runtime.is_present(repo):
+            checks.append(_runtime_check(runtime, repo))
+    return [*checks, Check("fence", _found(_fence, repo))]
+
+
+def _found(look: Callable[[Repo], Iterator[Finding]], repo: Repo) -> list[Finding]:
+    findings: list[Finding] = []
+    try:
+        findings.extend(look(repo))
+    except (RemitError, OSError) as error:
+        findings.append(Finding(f"could not be checked: {error}", "Mend that, and look again."))
+    return findings
+
+
+def _allowlists(repo: Repo) -> Iterator[Finding]:
+    for message in check_partition(sources(repo), repo).messages:
+        yield Finding(message, "Edit that file until `remit check` passes.")
+
+
+def _state(repo: Repo) -> Iterator[Finding]:
+    folder, file = repo.state_dir, state.file_of(repo)
+    if not folder.exists():
+        return
+    if not os.access(folder, os.W_OK) or (file.exists() and not os.access(file, os.W_OK)):
+        fix = command_line(["chmod", "-R", "u+w", str(folder)])
+        yield Finding(f"{folder} is read-only", f"Outside any sandbox: {fix}")
+    elif not os.statvfs(folder).f_bavail:
+        yield Finding(f"the disk that holds {folder} is full", "Free some space.")
+    if damage := state.damage(repo):
+        fix = command_line(["mv", str(file), f"{file}.broken"])
+        yield Finding(f"{damage}. Without it, holds and loans end; no file is touched", fix)
+
+
+def _git(repo: Repo) -> Iterator[Finding]:
+    for stage in OWN_HOOKS:
+        if trouble := health.trouble_with(repo, stage):
+            yield Finding(f"the {stage} hook does not guard: {trouble}", _INIT)
+
+
+def _runtime_check(runtime: Runtime, repo: Repo) -> Check:
+    def look(repo: Repo) -> Iterator[Finding]:
+        fix = f"{_INIT} --runtime {runtime.name}"
+        if (probe := runtime.probe(repo, str(repo.main_root / _PROBED_PATH))) is None:
+            yield Finding("its hooks are not installed", fix)
+            return
+        if trouble := _trouble_with_hook(*probe, repo):
+            yield Finding(trouble, fix)
+        yield from runtime.findings(repo)
+
+    fired = {} if state.damage(repo) else heard.last(repo, runtime.name)
+    return Check(runtime.title, _found(look, repo), {**fired} or {"any hook": None})
+
+
+def _trouble_with_hook(command: str, payload: bytes, repo: Repo) -> str | None:
+    """Ask the installed command for a write that no session may make."""
+    env = {name: value for name, value in repo.env.items() if name not in IDENTITY_VARIABLES}
+    try:
+        result = subprocess.run(
+            ["/bin/sh", "-c", command],
+            cwd=repo.main_root,
+            env={**env, PROBE_VARIABLE: "1"},
+            input=payload,
+            capture_output=True,
+            timeout=TIMEOUT_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return f"its hook gave no answer in {TIMEOUT_SECONDS} s"
+    if b"remit: " in result.stdout:
+        return None
+    if said := os.fsdecode(result.stderr).strip():
+        return f"its hook cannot start remit: {said.splitlines()[-1]}"
+    return "its hook let a forbidden write pass"
+
+
+def _fence(repo: Repo) -> Iterator[Finding]:
+    if not load_settings(repo).options.fence:
+        return
+    try:
+        if not repo.env.get(FENCE_VARIABLE):
+            namespace.require_working(namespace.find_bubblewrap(repo.env))
+    except RemitError as error:
+        fix = "Mend that, or set fence = false in ownership/remit.toml."
+        yield Finding(f"remit.toml asks for a fence, but {error}", fix)
+    for session in presence.active(repo):
+        named = session.kind is Kind.NAMED
+        if not (presence.is_launched(repo, session) and restart.is_fenced(repo, session.name)):
+            start = command_line(["remit", "run", session.name if named else "NAME", "--"])
+            yield Finding(f"{session} is at work outside a fence", f"Restart it: {start} COMMAND")
