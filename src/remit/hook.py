@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from remit import admission, checkpoints, commits, githooks, guard
 from remit.briefing import briefing
@@ -15,7 +16,7 @@ from remit.repo import Repo
 from remit.rules import Context, Refusal
 from remit.runtimes import RUNTIMES, Call, Event, Runtime
 from remit.runtimes.base import DEADLINE_SECONDS
-from remit.sessions import callers, heard, holds, notices, presence, shell_calls
+from remit.sessions import callers, heard, holds, notices, presence, routes, shell_calls
 
 
 def answer(runtime: Runtime, payload: bytes, directory: str, env: Mapping[str, str]) -> str:
@@ -39,6 +40,10 @@ def answer(runtime: Runtime, payload: bytes, directory: str, env: Mapping[str, s
     with suppress(Exception):
         if context.home:
             told.extend(filter(None, _react(runtime, call, context, context.home)))
+    if context.home and call.event is Event.START and runtime.sets_shell_variables:
+        with suppress(RemitError, OSError):
+            call = replace(call, shell_variables=commits.session_environment(context.home, env))
+            routes.note_shell(context.home, call.origin.own_id)
     return runtime.inform(call, "\n".join(told)) if told else runtime.let_pass(call)
 
 

@@ -44,6 +44,8 @@ class Call:
     """The paths given to a file tool: absolute, or relative to `directory`."""
     shell_script: str = ""
     """A file that the runtime sources before each of the session's commands."""
+    shell_variables: dict[str, str] = field(default_factory=dict)
+    """For the answer to a start: what the session's commands are to have in their environment."""
     withheld_name: str = ""
     """The name that the client was launched under, if it keeps that from hooks and commands."""
     advice: str = ""
@@ -63,6 +65,8 @@ class Runtime(ABC):
     title: str
     git_hooks_off = False
     """Whether it switches git's hooks off in its shell."""
+    sets_shell_variables = False
+    """Whether its answers can carry `Call.shell_variables`."""
     informs_at: tuple[Event, ...] = (Event.START, Event.BEFORE_TOOL, Event.AFTER_TOOL)
     """The events at which `inform` reaches the model. Notices wait for one of them."""
 
