@@ -147,14 +147,19 @@ def _with_tool(call: Call, tool: str, arguments: Any) -> Call:
     def text(field: str) -> str:
         return msgspec.convert(arguments.get(field), str)
 
+    def resolved(path: str) -> str:
+        # OpenCode takes `..` out of the text, and does not follow a link first.
+        return os.path.normpath(os.path.join(call.directory, path))
+
     match tool:
         case "bash":
-            directory = os.path.join(call.directory, arguments.get("workdir") or ".")
-            return replace(call, command=text("command"), directory=os.path.normpath(directory))
+            directory = resolved(arguments.get("workdir") or ".")
+            return replace(call, command=text("command"), directory=directory)
         case "write" | "edit":
-            return replace(call, writes=(text("filePath"),))
+            path = text("filePath")
+            return replace(call, writes=(path if os.path.isabs(path) else resolved(path),))
         case "apply_patch":
-            return replace(call, writes=paths_in(text("patchText")))
+            return replace(call, writes=tuple(map(resolved, paths_in(text("patchText")))))
     return replace(call, writes=paths_written_by(tool, arguments))
 
 
