@@ -37,6 +37,8 @@ def lend(access: Access, paths: Sequence[str], borrower: str) -> list[Loan]:
     repo = access.repo
     if borrower not in session_names(repo):
         raise RemitError(unknown_session(repo, borrower))
+    if not (taker := Access(repo, Caller(Kind.NAMED, borrower))).has_remit:
+        raise RemitError(f"{borrower} has the role {taker.role}, which writes no code.")
     made = [loan for path in paths for loan in _loans_of(path, borrower, access)]
     tenure = access.tenure
     ongoing = tenure.loans
@@ -47,7 +49,8 @@ def lend(access: Access, paths: Sequence[str], borrower: str) -> list[Loan]:
                 raise RemitError(
                     f"{printable(earlier.path)} is lent to {earlier.borrower} already."
                 )
-        changed = [change.path for change in repo.git.status()]
+        # What the borrower has already is its own work, and no reason not to lend it more.
+        changed = [it.path for it in repo.git.status() if tenure.owners(it.path) != [borrower]]
         if edited := [it for it in changed if any(tenure.is_part_of(loan, it) for loan in made)]:
             raise RemitError(
                 f"nothing was lent: there are uncommitted edits in {some_of(edited)}.\n"
@@ -67,22 +70,47 @@ def release(access: Access, paths: Sequence[str]) -> list[str]:
 
     held = [hold for hold in tenure.claims.values() if is_meant(hold.path)]
     lent = [loan for loan in tenure.loans if is_meant(loan.path)]
+    changed = [change.path for change in repo.git.status()] if lent else []
+    edits = {loan: [it for it in changed if tenure.is_part_of(loan, it)] for loan in lent}
     if not caller.is_person:
         others = [str(hold.holder) for hold in held if hold.holder != caller]
         held = [hold for hold in held if hold.holder == caller]
-        lent = [loan for loan in lent if Caller(Kind.NAMED, loan.borrower) == caller]
+        lent = [loan for loan in lent if _may_end(loan, edits[loan], access)]
         if others and not held and not lent:
             raise RemitError(f"{others[0]} holds that; only it or a person can release it.")
     if not held and not lent:
+        for loan in (loan for path in paths if (loan := tenure.loan_of(path))):
+            whole = command_line(["remit", "release", f"/{loan.path}"])
+            raise RemitError(
+                f"that is lent to {loan.borrower}. It, the lender or a person can end the loan, "
+                f"as a whole: {whole}"
+            )
         whose = "" if caller.is_person else " by you"
         raise RemitError(f"nothing in {some_of(paths)} is held or borrowed{whose}.")
     for holder, names in _by_holder(held).items():
         checkpoints.save(repo, holder, sorted(holds.uncommitted(repo, names)), "when released")
         if holder != caller:
             notices.post(repo, holder, f"remit: a person released your hold on {some_of(names)}.")
+    for loan in lent:
+        checkpoints.save(repo, Caller(Kind.NAMED, loan.borrower), edits[loan], "when released")
     holds.drop(repo, held)
     loans.end(repo, lent)
+    for loan in lent:
+        _announce_return(repo, loan, edits[loan], caller)
     return list(dict.fromkeys([*(hold.path for hold in held), *(loan.path for loan in lent)]))
+
+
+def _may_end(loan: Loan, edits: list[str], access: Access) -> bool:
+    """A lender can take back what is not in use, as from a borrower that never came."""
+    if access.governs or access.caller == Caller(Kind.NAMED, loan.borrower):
+        return True
+    is_lender = access.caller == Caller(Kind.NAMED, loan.lender)
+    if is_lender and edits:
+        raise RemitError(
+            f"{loan.borrower} has uncommitted edits in {some_of(edits)}. "
+            "The loan ends when it commits them, or a person releases it."
+        )
+    return is_lender
 
 
 def _loans_of(path: str, borrower: str, access: Access) -> list[Loan]:
@@ -122,6 +150,15 @@ def _announce_takeover(repo: Repo, former: Caller, caller: Caller, paths: list[s
     notices.post(repo, caller, f"{text} They are saved: {earlier}")
     text = f"remit: {caller} took over {names} while you were away."
     notices.post(repo, former, f"{text} Your version is saved: {earlier}")
+
+
+def _announce_return(repo: Repo, loan: Loan, edits: list[str], caller: Caller) -> None:
+    text = f"remit: the loan of {printable(loan.path or '.')} to {loan.borrower} has ended."
+    if edits:
+        text += f" Its uncommitted edits in {some_of(edits)} go back with the files."
+    for name in filter(None, [loan.lender, loan.borrower]):
+        if (session := Caller(Kind.NAMED, name)) != caller:
+            notices.post(repo, session, text)
 
 
 def _announce_loans(repo: Repo, made: list[Loan], caller: Caller) -> None:

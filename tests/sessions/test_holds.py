@@ -160,3 +160,42 @@ def test_who_and_status_show_the_holder(shop, one):
     assert [(it["name"], it["holds"]) for it in report["sessions"] if it["active"]] == [
         ("unnamed session one", ["README.md"])
     ]
+
+
+@pytest.mark.parametrize(
+    "settle", ["git add README.md && git commit -m Done", "git restore README.md", None]
+)
+def test_a_persons_later_edit_does_not_revive_a_hold(shop, one, two, settle):
+    one.write("README.md")
+    one.run(settle) if settle else shop.git("commit", "-am", "By a person")
+    shop.write("README.md", "the person's\n")
+    assert "held" not in shop.ok("remit", "who", "README.md")
+    one.write("more.txt")
+    one.run("remit commit -m More")
+    assert shop.committed() == ["more.txt"]
+
+
+@pytest.mark.parametrize("how", ["fails", "takes a part"])
+def test_a_hold_outlasts_a_persons_commit_that_leaves_work(shop, one, two, how):
+    one.write("README.md")
+    shop.git("add", "README.md")
+    if how == "takes a part":
+        one.write("README.md", "more\n")
+    shop.run("git", "commit", "-m", "" if how == "fails" else "Part")
+    assert "held by" in two.ask_to_write("README.md")
+
+
+def test_a_stashed_file_comes_back_to_its_holder(one, two):
+    one.write("README.md")
+    one.run("git stash")
+    one.run("git stash pop")
+    assert "held by" in two.ask_to_write("README.md")
+
+
+@pytest.mark.parametrize("stops", ["a peer", "the asker"])
+def test_a_claim_awaits_approval_until_its_own_turn_is_over(shop, one, two, monkeypatch, stops):
+    assert one.ask_to_write("README.md") is None
+    travel(monkeypatch, holds.GRACE_SECONDS)
+    (two if stops == "a peer" else one).call("Stop")
+    shop.write("README.md")
+    assert bool(two.ask_to_write("README.md")) == (stops == "a peer")

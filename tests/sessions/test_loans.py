@@ -65,3 +65,38 @@ def test_a_session_lends_only_its_own_unless_it_is_the_coordinator(shop, billing
     assert "for a person" in lead.ask_to_run("remit uninstall")
     billing.run(f"remit release {ORDERS}")
     assert billing.ask_to_write(ORDERS)
+
+
+def test_a_loan_can_be_widened_for_a_rename(shop, billing, orders):
+    orders.run(f"remit lend {ORDERS} --to billing")
+    billing.write(ORDERS)
+    orders.run("remit lend src/orders --to billing")
+    billing.run(f"git mv {ORDERS} src/orders/web.py && remit commit -m Rename")
+    assert shop.committed() == [ORDERS, "src/orders/web.py"]
+    assert orders.ask_to_write(ORDERS) is None
+
+
+def test_a_lender_takes_back_only_what_is_not_in_use(shop, billing, orders):
+    orders.run("remit lend src/orders --to billing && remit release src/orders")
+    assert billing.ask_to_write(ORDERS)
+    orders.run("remit lend src/orders --to billing")
+    billing.write(ORDERS, "unfinished\n")
+    assert "billing has uncommitted" in orders.terminal.remit("release", "src/orders").stderr
+    assert "remit release /src/orders" in shop.remit("release", ORDERS).stderr
+    shop.ok("remit", "release", "src/orders")
+    orders.write(ORDERS, "over it\n")
+    assert billing.ask_to_run("ls") is None
+    for told in orders.told, billing.told:
+        assert f"uncommitted edits in {ORDERS} go back" in "".join(told)
+    assert "no call of yours" not in "".join(billing.told)
+    shop.ok("remit", "restore", ORDERS, "--version", "1")
+    assert shop.read(ORDERS) == "unfinished\n"
+
+
+def test_mistaken_loans_are_caught(shop):
+    assert shop.remit("lend", "", "--to", "billing").returncode == 2
+    assert "does not exist yet" in shop.ok("remit", "lend", "src/ordrs", "--to", "billing")
+    shop.write("ownership/remit.toml", '[roles]\nbilling = "evaluator"\n')
+    assert "writes no code" in shop.remit("lend", ORDERS, "--to", "billing").stderr
+    shop.write("ownership/remit.toml", '[roles]\nbilling = "boss"\n')
+    assert "remit.toml:2: roles: boss is not one of implementer" in shop.remit("doctor").stdout

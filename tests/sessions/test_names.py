@@ -132,3 +132,23 @@ def test_with_corrupt_state_reading_goes_on_and_writes_say_why_not(shop, agent):
     state.file_of(shop.repo).write_bytes(b"not a database" * 100)
     assert agent.ask_to_run("cat README.md && remit doctor") is None
     assert "state.db" in agent.ask_to_write("README.md")
+
+
+def test_a_resumed_conversation_does_not_share_a_name_that_was_taken_meanwhile(shop, agent):
+    launched = Agent(shop.session("billing"), "talk")
+    launched.call("SessionStart")
+    launched.call("SessionEnd")
+    agent.run("remit join billing")
+    bare = Agent(shop, "talk")
+    bare.call("SessionStart", source="resume")
+    agent.call("SessionStart", source="compact")
+    assert "belongs to billing" in bare.ask_to_write(BILLINGS)
+    assert agent.ask_to_write(BILLINGS) is None
+
+
+def test_a_subagents_type_takes_neither_anothers_name_nor_a_coordinators(shop, agent):
+    shop.write("ownership/remit.toml", '[roles]\norders = "coordinator"\n')
+    agent.run("remit join billing")
+    assert Agent(shop, "other").subagent("a", "billing").ask_to_write(BILLINGS)
+    assert agent.subagent("b", "billing").ask_to_write(BILLINGS) is None
+    assert agent.subagent("c", "orders").ask_to_run("remit assign billing docs/")

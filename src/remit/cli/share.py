@@ -56,7 +56,9 @@ def lend(paths: tuple[str, ...], borrower: str) -> None:
     """
     access = Access(current_repo(), current_caller())
     for loan in handover.lend(access, _from_root(paths, access), borrower):
-        click.echo(f"{printable(loan.path or '.')}: from {loan.lender or 'nobody'} to {borrower}")
+        new = "" if os.path.lexists(access.repo.root / loan.path) else " (does not exist yet)"
+        shown = printable(loan.path or ".") + new
+        click.echo(f"{shown}: from {loan.lender or 'nobody'} to {borrower}")
 
 
 @click.command()
@@ -69,4 +71,6 @@ def release(paths: tuple[str, ...]) -> None:
 
 
 def _from_root(paths: tuple[str, ...], access: Access) -> list[str]:
+    if not all(paths):
+        raise click.UsageError("a path is empty.")
     return [path_for(path, access.repo, os.getcwd()) for path in paths]

@@ -69,7 +69,7 @@ def _allows(repo: Repo, pid: str | None, stage: str, *, warn: bool = False) -> b
     if stage != "pre-commit":
         return True
     from remit.guard import check_commit
-    from remit.sessions import authors
+    from remit.sessions import authors, holds
 
     caller = callers.of_process(repo.env, repo)
     with _still_index(repo) as still:
@@ -78,6 +78,9 @@ def _allows(repo: Repo, pid: str | None, stage: str, *, warn: bool = False) -> b
             with suppress(RemitError, OSError):
                 git = still.committing_git.with_config("core.hooksPath", os.devnull)
                 authors.approve(repo, caller, pid, git.run("write-tree"), git.resolve("HEAD"))
+        if caller.is_person:
+            with suppress(RemitError, OSError):
+                holds.expect_commit(still)
     for message in filter(None, [*(verdict.warnings if warn else ()), verdict.refusal]):
         print(message, file=sys.stderr)
     return verdict.refusal is None

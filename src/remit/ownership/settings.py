@@ -4,7 +4,7 @@ import re
 import tomllib
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 import msgspec.inspect
@@ -72,6 +72,9 @@ def _explained(error: msgspec.ValidationError, lines: list[str]) -> BrokenFileEr
         return BrokenFileError(FILE, _line_of(key, lines), f"unknown key {printable(key)}.{hint}")
     keys = re.findall(r"[\w-]*[a-z][\w-]*", place)
     line = _line_of(keys[-1], lines) if keys else None
+    if keys == ["roles"] and (role := re.fullmatch(r"Invalid enum value '(.*)'", problem)):
+        line = _line_of(role[1], lines) or line
+        problem = f"{role[1]} is not one of {', '.join(get_args(Role))}"
     return BrokenFileError(FILE, line, f"{'.'.join(keys)}: {printable(problem)}")
 
 

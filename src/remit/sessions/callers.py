@@ -104,10 +104,21 @@ def _new_subagent(origin: Origin, launch: str, plain: Caller, repo: Repo) -> Cal
         parent = plain
         _try_to_bind(repo, Origin(origin.session_id, client_pid=origin.client_pid), launch, parent)
     typed = Caller(Kind.NAMED, origin.agent_type)
-    has_own = origin.agent_type in session_names(repo) and not presence.is_launched(repo, typed)
+    has_own = typed != parent and _is_free_for_subagent(typed, origin, repo)
     caller = typed if has_own else parent
     _try_to_bind(repo, origin, launch, caller, inherited=not has_own)
     return caller
+
+
+def _is_free_for_subagent(typed: Caller, origin: Origin, repo: Repo) -> bool:
+    """Only one client's subagents share a name, and no agent makes itself a coordinator."""
+    if typed.name not in session_names(repo) or presence.is_launched(repo, typed):
+        return False
+    if typed in presence.active(repo) and presence.client_of(repo, typed) != client_of(origin):
+        return False
+    with suppress(RemitError):  # With broken settings it can write nothing, but must read.
+        return load_settings(repo).options.roles.get(typed.name) != "coordinator"
+    return False
 
 
 def _is_anothers(named: Caller, repo: Repo) -> bool:

@@ -57,10 +57,10 @@ def continue_client(repo: Repo, runtime_id: str, client: str) -> None:
 def resume(repo: Repo, runtime_id: str, client: str) -> None:
     """A conversation resumed with no launch name keeps its old one, unless that is in use."""
     with _changing(repo) as database:
-        sql = "SELECT session FROM names WHERE id = ?"
-        for (key,) in database.execute(sql, (runtime_id,)).fetchall():
+        sql = "SELECT session, since FROM names WHERE id = ?"
+        for key, since in database.execute(sql, (runtime_id,)).fetchall():
             caller = Caller.from_key(key)
-            if presence.is_launched(repo, caller):
+            if presence.is_launched(repo, caller) or _was_taken(repo, caller, since, client):
                 caller = Caller(Kind.UNNAMED, runtime_id)
             sql = "UPDATE names SET launch = '', session = ?, client = ?, since = ? WHERE id = ?"
             database.execute(sql, (caller.key, client, time.time(), runtime_id))
@@ -116,6 +116,16 @@ def _changing(repo: Repo) -> Iterator[sqlite3.Connection]:
     with state.transaction(repo) as database:
         database.execute("DELETE FROM names WHERE since < ?", (time.time() - _KEPT_SECONDS,))
         yield database
+
+
+def _was_taken(repo: Repo, caller: Caller, since: float, client: str) -> bool:
+    """Whether another client has come by the name since then, and is still at work."""
+    if caller.kind is not Kind.NAMED or caller not in presence.active(repo):
+        return False
+    if client and presence.client_of(repo, caller) == client:
+        return False
+    sql = "SELECT 1 FROM names WHERE session = ? AND since > ? AND was_named"
+    return bool(state.query(repo, sql, caller.key, since))
 
 
 def _unbind(database: sqlite3.Connection, named: Caller) -> int:

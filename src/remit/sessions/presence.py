@@ -86,6 +86,12 @@ def has_live_client(repo: Repo, caller: Caller) -> bool:
     return any(processes.is_alive(client) for (client,) in state.query(repo, sql, caller.key))
 
 
+def client_of(repo: Repo, caller: Caller) -> str:
+    """The process that the caller was last heard from, where that is known."""
+    rows = state.query(repo, "SELECT client FROM sessions WHERE key = ?", caller.key)
+    return str(rows[0][0]) if rows else ""
+
+
 def is_launched(repo: Repo, caller: Caller) -> bool:
     if caller.kind is not Kind.NAMED:
         return False
