@@ -14,15 +14,18 @@ from remit.identity import SESSION_VARIABLE
 from remit.reminder import reminder
 from remit.repo import Repo
 from remit.rules import Context, Refusal
-from remit.runtimes import RUNTIMES, Call, Event, Runtime
+from remit.runtimes import RUNTIMES, Call, Event, Runtime, guests
 from remit.runtimes.base import DEADLINE_SECONDS
 from remit.sessions import callers, heard, holds, notices, presence, routes, shell_calls
 
 
-def answer(runtime: Runtime, payload: bytes, directory: str, env: Mapping[str, str]) -> str:
+def answer(hooked: Runtime, payload: bytes, directory: str, env: Mapping[str, str]) -> str:
     """The runtime's answer. To say nothing lets a call go on to the user's own permissions."""
+    runtime = guests.sender(hooked, payload, env)
     try:
         call = runtime.read(payload, env)
+        if runtime is not hooked and guests.own_hook_answers(runtime, call, directory, env):
+            return runtime.let_pass(call)
     except Exception as error:
         return runtime.refuse(str(guard.failure(error)))
     try:
@@ -44,7 +47,9 @@ def answer(runtime: Runtime, payload: bytes, directory: str, env: Mapping[str, s
         with suppress(RemitError, OSError):
             call = replace(call, shell_variables=commits.session_environment(context.home, env))
             routes.note_shell(context.home, call.origin.own_id)
-    return runtime.inform(call, "\n".join(told)) if told else runtime.let_pass(call)
+    if told and call.can_inform:
+        return runtime.inform(call, "\n".join(told))
+    return runtime.let_pass(call)
 
 
 def _context(runtime: Runtime, call: Call, directory: str, env: Mapping[str, str]) -> Context:
@@ -89,15 +94,17 @@ def _react(runtime: Runtime, call: Call, context: Context, home: Repo) -> Iterat
         case Event.AFTER_TOOL:
             yield call.advice
             checkpoints.after_call(context, call.command, call.writes)
+            if holds.has_claims(home, caller):
+                holds.clear_settled(home)
         case Event.STOP:
             yield reminder(context.access(home))
             shell_calls.finish_all(home, caller)
-            holds.clear_settled(home)
+            holds.clear_settled(home, idle=caller)
         case Event.END:
             callers.note_end(origin, caller, env, home)
             if not origin.agent_id:
                 commits.forget_shell(home, origin.session_id)
-    if call.event in runtime.informs_at:
+    if call.event in runtime.informs_at and call.can_inform:
         yield from notices.collect(home, caller)
 
 
@@ -116,8 +123,9 @@ def main(name: str) -> None:
     sys.stdout.write(output)
 
 
-def _give_up(runtime: Runtime, payload: bytes) -> None:
+def _give_up(hooked: Runtime, payload: bytes) -> None:
     """Most runtimes let a call run when its hook times out, so we answer before they would."""
+    runtime = guests.sender(hooked, payload, os.environ)
     call = runtime.read(payload, os.environ)
     late = Refusal(f"this call could not be checked in {DEADLINE_SECONDS} s.", "Try it again.")
     before_tool = call.event is Event.BEFORE_TOOL

@@ -19,7 +19,9 @@ _CLIENT_SETTINGS = (
 )
 IN_HOME = (
     *_CLIENT_SETTINGS,
+    ".copilot/config.json",
     ".copilot/hooks",
+    ".copilot/settings.json",
     ".config/opencode/plugins",
     ".gemini/trustedFolders.json",
     ".config/git/config",

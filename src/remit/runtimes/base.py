@@ -50,6 +50,8 @@ class Call:
     """The name that the client was launched under, if it keeps that from hooks and commands."""
     advice: str = ""
     """What to tell the model about the way that its tool failed."""
+    can_inform: bool = True
+    """False where the model would not get what `inform` says, or should not."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from remit.errors import RemitError
 from remit.identity import Origin
 from remit.repo import Repo
 from remit.runtimes.base import Call, Event, Finding
-from remit.runtimes.dialect import DialectRuntime
+from remit.runtimes.dialect import DialectRuntime, is_on_machine
 from remit.runtimes.settings_file import read_json
 from remit.runtimes.tools import WRITING_NAME, paths_written_by
 
@@ -28,6 +28,7 @@ _EVENTS = {
     "SessionEnd": Event.END,
 }
 _SHELL_TOOLS = ("Bash", "Monitor")
+_CURSORS_TOOLS = ("Shell", "Delete")  # It runs these hooks too.
 _PATH_FIELDS = {
     "Write": "file_path",
     "Edit": "file_path",
@@ -65,7 +66,7 @@ class Claude(DialectRuntime):
         return replace(call, shell_script=env.get("CLAUDE_ENV_FILE", ""))
 
     def is_present(self, repo: Repo) -> bool:
-        return True
+        return is_on_machine(repo, ["claude"], [_user_folder(repo), repo.main_root / ".claude"])
 
     def probe(self, repo: Repo, path: str) -> tuple[str, bytes] | None:
         return self.probe_with(repo, "Write", file_path=path)
@@ -81,7 +82,8 @@ class Claude(DialectRuntime):
         _require_hooks_enabled(repo)
         settings = self.settings(repo)
         handler = {"type": "command", "command": settings.hook_command(self.name), "timeout": 30}
-        tools = f"^({'|'.join([*_PATH_FIELDS, *_SHELL_TOOLS])})$|^mcp__.*({WRITING_NAME})"
+        names = "|".join([*_PATH_FIELDS, *_SHELL_TOOLS, *_CURSORS_TOOLS])
+        tools = f"^({names})$|^mcp__.*({WRITING_NAME})"
         settings.install(
             {
                 "SessionStart": {"hooks": [handler]},
@@ -98,12 +100,15 @@ class Claude(DialectRuntime):
         return f"{self.title}: hooks are in {settings}"
 
 
+def _user_folder(repo: Repo) -> Path:
+    return Path(repo.env.get("CLAUDE_CONFIG_DIR") or Path(repo.env.get("HOME", "/"), ".claude"))
+
+
 def _require_hooks_enabled(repo: Repo) -> None:
-    user_dir = repo.env.get("CLAUDE_CONFIG_DIR") or Path(repo.env.get("HOME", "/"), ".claude")
     by_precedence = (
         repo.main_root / _SETTINGS,
         repo.main_root / ".claude/settings.json",
-        Path(user_dir, "settings.json"),
+        _user_folder(repo) / "settings.json",
     )
     for path in by_precedence:
         disabled = read_json(path).get("disableAllHooks")

@@ -1,6 +1,9 @@
-"""The hook protocol that Claude Code began, and that Codex and Gemini CLI also speak."""
+"""The hook protocol that Claude Code began, and that most other runtimes speak a form of."""
 
 import json
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, ClassVar
 
 import msgspec
@@ -8,7 +11,7 @@ import msgspec
 from remit import processes
 from remit.repo import Repo
 from remit.runtimes.base import Call, Event, Runtime
-from remit.runtimes.settings_file import SettingsFile
+from remit.runtimes.settings_file import Json, SettingsFile
 
 
 class Payload(msgspec.Struct):
@@ -30,12 +33,17 @@ class Payload(msgspec.Struct):
 
 class DialectRuntime(Runtime):
     settings_name: str
+    settings_version: int | None = None
     events: ClassVar[dict[str, Event]]
     pre_tool = "PreToolUse"
 
+    def translate(self, fields: Json) -> Json:
+        """A payload's fields, under the names that `Payload` has for them."""
+        return fields
+
     def decode(self, payload: bytes) -> tuple[Payload, Event]:
         # json, unlike msgspec, accepts the half of a surrogate pair that a model can emit.
-        data = msgspec.convert(json.loads(payload), Payload)
+        data = msgspec.convert(self.translate(json.loads(payload)), Payload)
         data.hook_event_name = data.hook_event_name or self.pre_tool
         # The same client goes on after /clear, under a new id.
         event = None if data.reason == "clear" else self.events.get(data.hook_event_name)
@@ -56,7 +64,7 @@ class DialectRuntime(Runtime):
         return json.dumps({"hookSpecificOutput": output})
 
     def settings(self, repo: Repo) -> SettingsFile:
-        return SettingsFile(repo, self.settings_name)
+        return SettingsFile(repo, self.settings_name, self.settings_version)
 
     def probe_with(self, repo: Repo, tool: str, **tool_input: str) -> tuple[str, bytes] | None:
         command = self.settings(repo).installed_command(self.pre_tool)
@@ -69,6 +77,12 @@ class DialectRuntime(Runtime):
     def uninstall(self, repo: Repo) -> str | None:
         removed = self.settings(repo).uninstall()
         return f"{self.title}: removed the hooks from {self.settings_name}" if removed else None
+
+
+def is_on_machine(repo: Repo, programs: Iterable[str], folders: Iterable[Path]) -> bool:
+    """An editor or an alias can start a client that is not on the PATH, so its settings count."""
+    path = repo.env.get("PATH", "")
+    return any(it.is_dir() for it in folders) or any(shutil.which(it, path=path) for it in programs)
 
 
 def hook_starter() -> processes.Ancestor | None:

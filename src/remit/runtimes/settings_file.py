@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,8 @@ class SettingsFile:
 
     repo: Repo
     name: str
+    version: int | None = None
+    """The top-level "version" that the runtime requires, if any."""
 
     @property
     def path(self) -> Path:
@@ -42,6 +45,11 @@ class SettingsFile:
     def __str__(self) -> str:
         return self.name + ", which git tracks; they do nothing in other clones" * self.is_tracked
 
+    @property
+    def mentions_us(self) -> bool:
+        """This can be told even of a file that is not valid JSON."""
+        return self.path.exists() and is_ours(os.fsdecode(self.path.read_bytes()))
+
     def has_hook(self, event: str) -> bool:
         hooks = read_json(self.path).get("hooks")
         return isinstance(hooks, dict) and is_ours(hooks.get(event))
@@ -58,7 +66,7 @@ class SettingsFile:
             return f"[ ! -e {quote(str(self.repo.install_record))} ] || {command}"
         return command
 
-    def portable_hook_command(self, runtime: str) -> str:
+    def portable_hook_command(self, runtime: str, without_remit: str = "") -> str:
         """For a hook that always starts in this tree: a tracked line with no path of ours."""
         if not self.is_tracked:
             return self.hook_command(runtime)
@@ -66,6 +74,8 @@ class SettingsFile:
         files.replace(self.repo.state_dir / _PYTHON_RECORD, python)
         record = f'"$(git rev-parse --git-common-dir 2>/dev/null)/remit/{_PYTHON_RECORD}"'
         script = f'[ ! -e {record} ] || exec "$(cat {record})" {command_line(arguments)}'
+        if without_remit:
+            script += f"; echo {quote(without_remit)}"
         return command_line(["sh", "-c", script])  # A teammate's own shell may be fish.
 
     def install(self, entries: dict[str, Json]) -> None:
@@ -75,6 +85,7 @@ class SettingsFile:
         settings = self._without_ours(current)
         if settings == current and self.path.exists():
             files.replace(self._original, self.path.read_bytes(), mode=0o600)
+        settings = self._versioned(settings)
         hooks = settings.setdefault("hooks", {})
         for event, entry in entries.items():
             hooks[event] = [*hooks.get(event, []), entry]
@@ -87,16 +98,20 @@ class SettingsFile:
         settings = self._without_ours(current)
         if settings == current:
             return False
-        if self._original.exists() and _pruned(read_json(self._original)) == _pruned(settings):
+        rest = self._versioned(_pruned(settings))
+        if self._original.exists() and self._versioned(_pruned(read_json(self._original))) == rest:
             files.replace(self.path, self._original.read_bytes())
-        elif settings:
+        elif rest != self._versioned({}):
             self._write(settings)
         else:
             self.path.unlink()
             with contextlib.suppress(OSError):
-                self.path.parent.rmdir()
+                os.removedirs(self.path.parent)
         self._original.unlink(missing_ok=True)
         return True
+
+    def _versioned(self, settings: Json) -> Json:
+        return {"version": self.version, **settings} if self.version else settings
 
     def _without_ours(self, settings: Json) -> Json:
         hooks = settings.get("hooks", {})
@@ -113,7 +128,10 @@ class SettingsFile:
 
 def read_json(path: Path) -> Json:
     """A settings file's content. A missing or blank one has no settings."""
-    text = files.decode(path.read_bytes(), path) if path.exists() else ""
+    return parse_json(files.decode(path.read_bytes(), path) if path.exists() else "", path)
+
+
+def parse_json(text: str, path: Path) -> Json:
     try:
         settings = json.loads(text) if text.strip() else {}
     except json.JSONDecodeError as error:
