@@ -39,6 +39,7 @@ def test_a_healthy_clone_says_when_each_hook_fired_and_keeps_no_trace(wired):
     ("damage", "names", "cause"),
     [
         ("echo 'exit 0' > .git/hooks/pre-commit", ["git"], "has been replaced"),
+        ("chmod -x .git/hooks/pre-commit", ["git"], "is not executable"),
         ("git config core.hooksPath elsewhere", ["git"], "where there is none"),
         ("git clean -qfdx", ["Claude Code"], "not installed"),
         (

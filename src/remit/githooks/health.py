@@ -14,6 +14,8 @@ def trouble_with(repo: Repo, stage: str) -> str | None:
         return f"git looks for it in {hook.parent}, where there is none"
     if marker_of(hook) != WRAPPER:
         return f"{hook} has been replaced"
+    if not os.access(hook, os.X_OK):
+        return f"{hook} is not executable"
     said = os.fsdecode(
         repo.git.with_env(**{PROBE_VARIABLE: "1"}).attempt("hook", "run", stage).stderr
     )
