@@ -14,7 +14,7 @@ from remit.identity import SESSION_VARIABLE, Origin
 from remit.repo import Repo
 from remit.runtimes.base import TIMEOUT_SECONDS, Call, Event, Finding
 from remit.runtimes.dialect import DialectRuntime, Payload, hook_starter
-from remit.runtimes.settings_file import is_ours, read_json
+from remit.runtimes.settings_file import read_json
 from remit.runtimes.tools import WRITING_NAME, paths_written_by
 from remit.text import quote
 
@@ -100,14 +100,10 @@ class Gemini(DialectRuntime):
         try:
             return super().is_installed(repo)
         except BrokenFileError:
-            return self._is_mentioned(repo)
+            return self.settings(repo).mentions_us
 
     def uninstall(self, repo: Repo) -> str | None:
-        return super().uninstall(repo) if self._is_mentioned(repo) else None
-
-    def _is_mentioned(self, repo: Repo) -> bool:
-        file = self.settings(repo).path
-        return file.exists() and is_ours(os.fsdecode(file.read_bytes()))
+        return super().uninstall(repo) if self.settings(repo).mentions_us else None
 
     def findings(self, repo: Repo) -> list[Finding]:
         home = Path(repo.env.get("GEMINI_CLI_HOME") or repo.env.get("HOME", "/"))
