@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Callable, Iterable, Mapping
@@ -185,3 +186,9 @@ def nul_separated(records: Iterable[str]) -> bytes:
 def literal(path: str) -> str:
     """The pathspec for exactly this path, given from the root."""
     return f":(top,literal){path}"
+
+
+def include_keys(common_dir: Path) -> list[str]:
+    """The settings that include a file for this repository and its worktrees, and no other."""
+    pattern = re.sub(r"[*?\[\\]", r"\\\g<0>", str(common_dir))
+    return [f"includeif.gitdir:{pattern}{worktrees}.path" for worktrees in ("", "/")]

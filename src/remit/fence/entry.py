@@ -1,14 +1,13 @@
 """Putting this process behind a session's fence, for good."""
 
 import os
-import re
 from collections.abc import Mapping
 
 from remit import files
 from remit.errors import RemitError
 from remit.fence import namespace
 from remit.fence.layout import Layout, outermost
-from remit.git import Git
+from remit.git import Git, include_keys
 from remit.identity import FENCE_VARIABLE
 from remit.ownership.partition import Partition
 from remit.repo import Repo
@@ -48,9 +47,8 @@ def enter(repo: Repo, session: str, directory: str, env: Mapping[str, str]) -> d
             f"Nothing ran. To do without: remit run --no-fence {session} -- COMMAND"
         ) from None
     git = Git(repo.root, env)
-    pattern = re.sub(r"[*?\[\\]", r"\\\g<0>", str(repo.common_dir))
-    for worktrees in ("", "/"):
-        git = git.with_config(f"includeIf.gitdir:{pattern}{worktrees}.path", str(settings))
+    for key in include_keys(repo.common_dir):
+        git = git.with_config(key, str(settings))
     return {**git.env, FENCE_VARIABLE: "1"}
 
 

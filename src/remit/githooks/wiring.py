@@ -7,13 +7,13 @@ is left alone: git is diverted to a folder of remit's, whose hooks call on to it
 
 import fcntl
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from remit import files
 from remit.errors import RemitError
+from remit.git import include_keys
 from remit.githooks.folder import HookFolder
 from remit.githooks.scripts import STAGES, WRAPPER, marker_of
 from remit.repo import Repo
@@ -138,8 +138,7 @@ def _divert(repo: Repo, folder: Path) -> None:
     files.replace(include, "# remit git hooks, format 1\n")
     repo.git.run("config", "--file", str(include), "core.hooksPath", str(folder))
     # The condition fails in a repository that was moved or copied, where the path would be wrong.
-    pattern = re.sub(r"[*?\[\\]", r"\\\g<0>", str(repo.common_dir))
-    wanted = [f"includeif.gitdir:{pattern}{worktrees}.path" for worktrees in ("", "/")]
+    wanted = include_keys(repo.common_dir)
     if _include_keys(repo) != wanted or _active_path(repo) != folder:
         _remove_includes(repo)
         for key in wanted:
