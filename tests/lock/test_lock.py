@@ -12,7 +12,7 @@ import pytest
 
 from remit import lock
 from remit.errors import BusyError
-from remit.lock.local import acquire
+from remit.lock import Request, acquire
 
 SENTINEL = ".agent-work/.run-lock"
 COUNT_INTERRUPTS = """
@@ -77,7 +77,7 @@ def test_a_scripts_sentinel_holds_the_lock_and_stays(empty, text):
     empty.write(SENTINEL, text)
     assert SENTINEL in str(lock.blocker(empty.repo))
     with pytest.raises(BusyError, match=SENTINEL):
-        acquire(empty.repo, "orders", ("true",))
+        acquire(empty.repo, Request("orders", ("true",)))
     assert SENTINEL in str(lock.holder(empty.repo))
     assert empty.read(SENTINEL) == text
 
@@ -149,7 +149,7 @@ def test_git_clean_neither_frees_the_lock_nor_loses_the_sentinel(empty, start):
     start()
     empty.run("git", "clean", "-fdx")
     with pytest.raises(BusyError, match="billing"):
-        acquire(empty.repo, "orders", ("true",))
+        acquire(empty.repo, Request("orders", ("true",)))
     until((empty.root / SENTINEL).exists)
     assert empty.git("status", "--short", "-uall") == ""
 
@@ -218,7 +218,7 @@ def test_looking_never_fails_a_starting_run(empty):
         looks = [pool.submit(look) for _ in range(2)]
         try:
             for _ in range(200):
-                acquire(repo, "billing", ("true",)).release()
+                acquire(repo, Request("billing", ("true",))).release()
         finally:
             done.set()
     assert all(each.result() <= {"billing"} for each in looks)

@@ -3,13 +3,16 @@
 A command's module is imported only when that command runs, so that each starts quickly.
 """
 
+import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 import click
 
 from remit.errors import RemitError
+from remit.repo import Repo
 
 # Section of the help: command: (its module in this package, what it does).
 COMMANDS = {
@@ -47,6 +50,13 @@ COMMANDS = {
 _BY_NAME = {name: entry for section in COMMANDS.values() for name, entry in section.items()}
 
 
+def _clear_dead_sentinels() -> None:
+    with suppress(RemitError, OSError):  # The command itself reports what matters to it.
+        repo = Repo.governing(os.getcwd(), os.environ)
+        if any(entry.startswith(".run-") for entry in os.listdir(repo.agent_work_dir)):
+            import_module("remit.lock").tidy(repo)
+
+
 class _Remit(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_BY_NAME)
@@ -65,6 +75,10 @@ class _Remit(click.Group):
         for title, commands in COMMANDS.items():
             with formatter.section(title):
                 formatter.write_dl([(name.ljust(width), row[1]) for name, row in commands.items()])
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _clear_dead_sentinels()
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -10,8 +10,9 @@ from typing import NoReturn
 import click
 
 from remit.cli.common import current_caller, current_repo, json_option, print_json
-from remit.lock import holder
-from remit.lock.running import run_locked
+from remit.lock import DEFAULT, Request, held, holder
+from remit.lock.progress import reporter
+from remit.lock.running import run_locked, say
 
 
 @click.group()
@@ -20,24 +21,38 @@ def lock() -> None:
 
 
 @lock.command(context_settings={"allow_interspersed_args": False})
+@click.option("--name", default=DEFAULT, help="The resource to lock, if there are several.")
+@click.option(
+    "--wait", type=float, default=0, metavar="SECONDS", help="Wait in line for up to this long."
+)
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
-def run(command: tuple[str, ...]) -> None:
+def run(name: str, wait: float, command: tuple[str, ...]) -> None:
     """Run COMMAND while holding the lock.
 
-    Exits with the command's own status, or with 75 if the lock is held and nothing ran.
+    Exits with the command's own status, or with 75 if its turn did not come and nothing ran.
     """
-    _end_like(run_locked(current_repo(), str(current_caller()), command))
+    request = Request(str(current_caller()), command, name, wait, reporter(say))
+    _end_like(run_locked(current_repo(), request))
 
 
 @lock.command()
+@click.option("--name", help="Show only this resource.")
 @json_option
-def status(as_json: bool) -> None:
-    """Show who holds the lock."""
-    found = holder(current_repo())
-    if as_json:
-        print_json({"held": found is not None, "holder": found and found.as_json()})
+def status(name: str | None, as_json: bool) -> None:
+    """Show who holds the lock, and any named ones."""
+    repo = current_repo()
+    if name is None:
+        name, holders = DEFAULT, {each.name: each for each in held(repo)}
+        found = holders.pop(name, None)
     else:
-        click.echo(f"The run lock is held by {found}." if found else "The run lock is free.")
+        found, holders = holder(repo, name), {}
+    if as_json:
+        others = [each.as_json() for each in holders.values()]
+        print_json({"held": bool(found), "holder": found and found.as_json(), "others": others})
+        return
+    for resource, user in {name: found, **holders}.items():
+        title = "The run lock" if resource == DEFAULT else f"The run lock {resource}"
+        click.echo(f"{title} is held by {user}." if user else f"{title} is free.")
 
 
 def _end_like(status: int) -> NoReturn:

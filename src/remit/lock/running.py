@@ -2,11 +2,13 @@
 
     wrapper ── keeper ── command
 
-The wrapper is the process that the caller knows, and may kill. The keeper outlives it, waits for
-the command and frees the lock. Should both be killed, the command's inherited descriptor still
-holds it. All three stay in the caller's process group, so the terminal and job control just work.
+The wrapper is the process that the caller knows, and may kill. The keeper takes the lock, outlives
+the wrapper, waits for the command and frees the lock. Should both be killed, the command's
+inherited descriptor still holds it. All three stay in the caller's process group, so the terminal
+and job control just work.
 """
 
+import fcntl
 import os
 import select
 import signal
@@ -14,61 +16,74 @@ import socket
 import sys
 import time
 import traceback
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-from remit.lock.local import Turn, acquire, holder
-from remit.lock.record import RUNS_VARIABLE
+from remit import lock
+from remit.errors import RemitError
+from remit.lock import Request, Turn, stopping
 from remit.repo import Repo
 from remit.text import quote
 
 _FROM_TERMINAL = {signal.SIGINT, signal.SIGQUIT, signal.SIGHUP}
 _RELAYED = {*_FROM_TERMINAL, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM}
-_SENTINEL_CHECK_SECONDS = 0.5
+_UPKEEP_SECONDS = 0.25
 _STRAGGLER_SECONDS = 0.5
 
 
-def run_locked(repo: Repo, who: str, command: Sequence[str]) -> int:
-    """The command's status, or minus the signal that ended it. Raises BusyError if it cannot run.
+class _Abandoned(KeyboardInterrupt):
+    """The wrapper got a signal, or died, before the command began."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+def run_locked(repo: Repo, request: Request) -> int:
+    """The command's status, minus the signal that ended it, or remit's own after saying why.
 
     This forks and takes over signals, so it is for a process that does nothing else.
     """
-    turn = acquire(repo, who, tuple(command))
-    env = dict(repo.env)
-    if turn:
-        env[RUNS_VARIABLE] = f"{env.get(RUNS_VARIABLE, '')} {turn.holder.run}".strip()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _RELAYED)
     to_keeper, to_wrapper = socket.socketpair()
     if not (keeper := os.fork()):
         try:
             to_keeper.close()
-            status = _keep(turn, command, env, mask, to_wrapper)
-            _tell(to_wrapper, str(status).encode())
+            status, unreleased = _keep(repo, request, mask, to_wrapper)
+            _tell(to_wrapper, f"{status} {unreleased}".encode())
         except BaseException:
             traceback.print_exc()
         finally:
             os._exit(1)
     to_wrapper.close()
-    if turn:
-        os.close(turn.descriptor)
     for number in _RELAYED:
         signal.signal(number, lambda received, _: _tell(to_keeper, bytes([received])))
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    ending = os.waitstatus_to_exitcode(os.waitpid(keeper, 0)[1])
+    status, unreleased = os.waitstatus_to_exitcode(os.waitpid(keeper, 0)[1]), ""
     with suppress(ConnectionError, ValueError):
-        return int(to_keeper.recv(16))
-    return ending
+        told, unreleased = to_keeper.recv(256).decode().split(" ")
+        status = int(told)
+    if status < 0:
+        with suppress(RemitError, OSError):
+            _mention_stragglers(repo, request.name, unreleased)
+            lock.tidy(repo)
+    return status
 
 
 def _keep(
-    turn: Turn | None,
-    command: Sequence[str],
-    env: Mapping[str, str],
-    mask: set[int | signal.Signals],
-    wrapper: socket.socket,
-) -> int:
-    relayed = False
+    repo: Repo, request: Request, mask: set[int | signal.Signals], wrapper: socket.socket
+) -> tuple[int, str]:
+    """The run's status, and its id if the lock is left to the processes that inherited it."""
+    stopping.adopt_orphans()
+    try:
+        with _abandoned_with(wrapper):
+            turn = lock.acquire(repo, request)
+    except _Abandoned as abandoned:
+        return -abandoned.number, ""
+    except (RemitError, OSError) as error:
+        say(str(error))
+        return error.exit_code if isinstance(error, RemitError) else 1, ""
+    command, env, relayed = request.command, lock.environment(turn, repo.env), False
     try:
         # Python ignores these two signals for itself, and the command must not inherit that.
         defaults = (signal.SIGPIPE, signal.SIGXFSZ)
@@ -76,15 +91,41 @@ def _keep(
     except (OSError, ValueError) as error:
         missing = isinstance(error, FileNotFoundError | ValueError)
         problem = "command not found" if missing else getattr(error, "strerror", error)
-        _say(f"cannot run {quote(command[0])}: {problem}")
+        say(f"cannot run {quote(command[0])}: {problem}")
         status = 127 if missing else 126
     else:
         status, relayed = _wait(child, turn, wrapper)
     if turn and relayed and status < 0:
-        _leave_to_stragglers(turn)
-    elif turn:
+        return status, turn.holder.run  # A shell that is killed leaves its tests running.
+    if turn:
         turn.release()
-    return status
+    return status, ""
+
+
+@contextmanager
+def _abandoned_with(wrapper: socket.socket) -> Iterator[None]:
+    """Interrupt any wait, in any back end, when the wrapper passes on a signal or dies."""
+    waiting = True
+
+    def check(*_: object) -> None:
+        nonlocal waiting
+        with suppress(BlockingIOError):
+            while waiting:
+                number = (wrapper.recv(1, socket.MSG_DONTWAIT) or [signal.SIGKILL])[0]
+                if signal.getsignal(number) != signal.SIG_IGN:  # As SIGHUP is under nohup.
+                    waiting = False
+                    raise _Abandoned(number)
+
+    signal.signal(signal.SIGIO, check)
+    flags = fcntl.fcntl(wrapper, fcntl.F_GETFL)
+    fcntl.fcntl(wrapper, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(wrapper, fcntl.F_SETFL, flags | os.O_ASYNC)
+    try:
+        check()
+        yield
+    finally:
+        waiting = False
+        fcntl.fcntl(wrapper, fcntl.F_SETFL, flags)
 
 
 def _wait(child: int, turn: Turn | None, wrapper: socket.socket) -> tuple[int, bool]:
@@ -96,16 +137,22 @@ def _wait(child: int, turn: Turn | None, wrapper: socket.socket) -> tuple[int, b
     signal.set_wakeup_fd(waker.fileno())
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
-    sources, relayed = [woken, wrapper], False
+    sources, relayed, checked = [woken, wrapper], False, time.monotonic()
     try:
-        while not (ended := os.waitpid(child, os.WNOHANG))[0]:
-            for source in select.select(sources, [], [], _SENTINEL_CHECK_SECONDS)[0]:
+        while (ended := os.waitpid(-1, os.WNOHANG))[0] != child:
+            if ended[0]:  # An orphan that we adopted.
+                continue
+            if turn and time.monotonic() - checked >= _UPKEEP_SECONDS:
+                checked = time.monotonic()
+                if reason := turn.lost():
+                    say(f"the run lock was lost, so the run is being stopped: {reason}")
+                    stopping.stop_descendants()
+                    return 1, False
+            for source in select.select(sources, [], [], _UPKEEP_SECONDS)[0]:
                 if not (numbers := source.recv(64)):
                     sources.remove(source)
                 for number in numbers if source is wrapper else b"":
                     relayed |= _relay(child, number)
-            if turn:
-                turn.restore_sentinel()
     finally:
         signal.set_wakeup_fd(-1)
     return os.waitstatus_to_exitcode(ended[1]), relayed
@@ -123,13 +170,11 @@ def _relay(child: int, number: int) -> bool:
     return True
 
 
-def _leave_to_stragglers(turn: Turn) -> None:
-    """A shell that is killed leaves its tests running. They keep the lock until they end."""
-    os.close(turn.descriptor)
+def _mention_stragglers(repo: Repo, name: str, run: str) -> None:
     deadline = time.monotonic() + _STRAGGLER_SECONDS
-    while holder(turn.repo) == turn.holder:
+    while run and (found := lock.holder(repo, name)) and found.run == run:
         if time.monotonic() > deadline:
-            _say("processes that the command started are still running, and keep the run lock")
+            say("processes that the command started are still running, and keep the run lock")
             return
         time.sleep(0.01)
 
@@ -139,6 +184,6 @@ def _tell(link: socket.socket, message: bytes) -> None:
         link.send(message)
 
 
-def _say(message: str) -> None:
+def say(message: str) -> None:
     with suppress(OSError):
         print(f"remit: {message}", file=sys.stderr, flush=True)
