@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import cast
 
+from remit.errors import RemitError
 from remit.lock import local
 from remit.lock.local import prepare, tidy
 from remit.lock.record import DEFAULT, RUNS_VARIABLE, Holder
@@ -55,6 +56,13 @@ def environment(turn: Turn | None, env: Mapping[str, str]) -> dict[str, str]:
 
 
 def _back_end(repo: Repo) -> BackEnd:
-    if repo.env.get("REMIT_LOCK_URL"):
-        return cast(BackEnd, import_module("remit.lock.postgres"))
-    return local
+    if not repo.env.get("REMIT_LOCK_URL"):
+        return local
+    try:
+        import_module("psycopg")
+    except ImportError:
+        raise RemitError(
+            "REMIT_LOCK_URL is set, but psycopg cannot be imported. Nothing ran.\n"
+            "Install remit with its PostgreSQL extra, remit[postgres]."
+        ) from None
+    return cast(BackEnd, import_module("remit.lock.postgres"))

@@ -19,7 +19,7 @@ from remit.lock.record import DEFAULT, RUNS_VARIABLE, Holder
 from remit.lock.turns import NAME, Request
 from remit.repo import Repo
 
-_FIRST_SPARE_DESCRIPTOR = 100  # Shell scripts redirect the low ones as they please.
+FIRST_SPARE_DESCRIPTOR = 100  # Shell scripts redirect the low ones as they please.
 _PROGRESS_SECONDS = 0.5
 _BELL = ".run-queue"
 
@@ -100,7 +100,7 @@ def acquire(repo: Repo, request: Request) -> Turn | None:
         bell = bells.Bell(_bell(repo, name, ticket))
         try:
             mine = _wait_in_line(repo, request, descriptor, ticket, bell)
-            inherited = fcntl.fcntl(descriptor, fcntl.F_DUPFD, _FIRST_SPARE_DESCRIPTOR)
+            inherited = fcntl.fcntl(descriptor, fcntl.F_DUPFD, FIRST_SPARE_DESCRIPTOR)
         except BaseException:
             with _gate(repo):
                 marks.drop_all(descriptor)
