@@ -50,8 +50,8 @@ def status(name: str | None, as_json: bool) -> None:
         others = [each.as_json() for each in holders.values()]
         print_json({"held": bool(found), "holder": found and found.as_json(), "others": others})
         return
-    for resource, user in {name: found, **holders}.items():
-        title = "The run lock" if resource == DEFAULT else f"The run lock {resource}"
+    for each, user in {name: found, **holders}.items():
+        title = "The run lock" if each == DEFAULT else f"The run lock {each}"
         click.echo(f"{title} is held by {user}." if user else f"{title} is free.")
 
 

@@ -43,6 +43,7 @@ def holder(repo: Repo, name: str = DEFAULT) -> Holder | None:
 
 def held(repo: Repo) -> list[Holder]:
     names = sentinel.names(repo) | {file.stem for file in _lock_file(repo).parent.glob("*.json")}
+    names |= {file.name.split(".")[2] for file in repo.agent_work_dir.glob(f"{_BELL}.*")}
     return [
         found for name in sorted(filter(NAME.fullmatch, names)) if (found := holder(repo, name))
     ]
