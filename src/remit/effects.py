@@ -204,6 +204,16 @@ class BypassHooks(Effect):
     """None for a setting that every repository reads."""
 
 
+# The test environment
+
+
+@dataclass(frozen=True)
+class UseEnvironment(Effect):
+    """Run a command that needs the test environment, outside the run lock."""
+
+    directory: str
+
+
 # The guard itself
 
 

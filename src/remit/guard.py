@@ -85,7 +85,14 @@ def effects_of(command: str, context: Context) -> list[Effect]:
         # Broken settings must not stop reading. The rules report them at the first write.
         with suppress(BrokenFileError):
             options = load_settings(context.home).options
-    return read_command(command, context.directory, context.env, options.programs, options.wrappers)
+    return read_command(
+        command,
+        context.directory,
+        context.env,
+        options.programs,
+        options.wrappers,
+        options.lock.commands,
+    )
 
 
 def failure(error: Exception) -> Refusal:

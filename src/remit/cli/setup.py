@@ -1,10 +1,15 @@
+import json
 import os
+from contextlib import suppress
 
 import click
 
 from remit import wiring
 from remit.cli.common import current_directory, current_repo, hint, require_person
-from remit.ownership.partition import session_names
+from remit.errors import BrokenFileError
+from remit.lock_candidates import candidates
+from remit.ownership.partition import load_settings, session_names
+from remit.ownership.settings import FILE
 from remit.repo import Repo
 from remit.runtimes import RUNTIMES
 
@@ -27,9 +32,17 @@ def init(runtimes: tuple[str, ...]) -> None:
     chosen = [RUNTIMES[name] for name in runtimes] or found or [RUNTIMES["claude"]]
     for step in wiring.install(repo, chosen):
         click.echo(step)
+    _suggest_lock_commands(repo)
     if not session_names(repo):
         hint("\nNext, give each agent its files and start it:")
         hint("  remit assign NAME PATH…\n  remit run NAME -- claude")
+
+
+def _suggest_lock_commands(repo: Repo) -> None:
+    with suppress(BrokenFileError):
+        if not load_settings(repo).options.lock.commands and (found := candidates(repo.main_root)):
+            hint(f"\nIf these share a test environment, list them in {FILE}:")
+            hint(f"[lock]\ncommands = {json.dumps(found)}")
 
 
 @click.command()

@@ -22,6 +22,10 @@ FILE = f"{OWNERSHIP}/{FILE_NAME}"
 Role = Literal["implementer", "coordinator", "architect", "reconciler", "planner", "evaluator"]
 
 
+class LockOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    commands: tuple[str, ...] = ()
+
+
 class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """The file, key for key."""
 
@@ -29,6 +33,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="k
     shared: list[str] = []
     generated: list[str] = []
     roles: dict[str, Role] = {}
+    lock: LockOptions = LockOptions()
     fence: bool = False
     wrappers: list[str] = []
     programs: dict[str, Program] = {}

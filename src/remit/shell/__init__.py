@@ -10,9 +10,9 @@ from remit.effects import Effect, Unreadable
 from remit.program_table import Program
 from remit.shell.invocation import Invocation
 from remit.shell.limits import LimitError
+from remit.shell.locked_runs import LockedRunWalker, with_whole_command
 from remit.shell.programs import readers_with
 from remit.shell.values import UNKNOWN
-from remit.shell.walker import Walker
 
 
 def read_command(
@@ -21,13 +21,14 @@ def read_command(
     env: Mapping[str, str],
     programs: Mapping[str, Program] | None = None,
     wrappers: Sequence[str] = (),
+    lock_commands: Sequence[str] = (),
 ) -> list[Effect]:
     """What `text` may do if a shell runs it in `directory`: each effect once, in order."""
-    walker = Walker(env, readers_with(programs or {}, wrappers))
+    walker = LockedRunWalker(env, readers_with(programs or {}, wrappers), lock_commands)
     # A shell drops NULs, and no path can hold half of a surrogate pair.
     text = text.replace("\0", "").encode(errors="replace").decode()
     try:
         walker.script(text, Invocation((), directory, {}, UNKNOWN, ""), ["bash"])
     except LimitError as error:
         return [Unreadable(str(error))]
-    return list(dict.fromkeys(walker.effects))
+    return [with_whole_command(effect, text) for effect in dict.fromkeys(walker.effects)]

@@ -1,0 +1,167 @@
+"""Recognising the commands that need the test environment, however they are dressed."""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import pairwise, takewhile
+
+from remit.effects import Effect, Scoped, UseEnvironment
+from remit.shell.invocation import Invocation, Outcome, Reader
+from remit.shell.options import Syntax
+from remit.shell.programs import READERS
+from remit.shell.state import State
+from remit.shell.values import UNKNOWN, Value, known_start
+from remit.shell.walker import Walker
+
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_INTERPRETERS = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|ruby|perl")
+_RUNS_NO_TEST = {"-h", "--help", "--version", "--collect-only", "--co", "--list", "--dry-run"}
+_LEAVES_OUT = ("--ignore", "--ignore-glob", "--deselect", "--exclude", "--testPathIgnorePatterns")
+_SELECTORS = ("-m", "-k", "-t", "-g", "-run", "-tags", "--grep", "--project", "--tags")
+_LOCK_RUN = Syntax("name= wait=", in_order=True)
+_PLAIN_TEXT = re.compile(r"(?!\w+=|time )[\w@%+=:,./ '\"-]+")
+
+
+@dataclass(frozen=True)
+class _Run:
+    program: str
+    words: tuple[str, ...]
+    directory: str
+
+    @classmethod
+    def of(cls, call: Invocation) -> "_Run":
+        program, words = call.program, [known_start(word) for word in call.arguments]
+        if program in _PACKAGE_MANAGERS:
+            # They all run the same scripts, with or without the word.
+            program, words = "npm", [word for word in words if word not in ("run", "run-script")]
+        elif _INTERPRETERS.fullmatch(program) and words and not words[0].startswith("-"):
+            program = os.path.basename(words.pop(0))
+        program = "pytest" if program == "py.test" else program
+        return cls(program, tuple(words), known_start(call.directory))
+
+
+class LockedRunWalker(Walker):
+    """A walker that also reports each listed command that runs outside the run lock."""
+
+    def __init__(
+        self, env: Mapping[str, str], readers: Mapping[str, Reader], listed: Sequence[str]
+    ) -> None:
+        super().__init__(env, readers)
+        self._listed = [run for text in listed for run in _runs_in(text)]
+        self._locks_held = 0
+
+    def invoke(self, call: Invocation) -> Outcome:
+        if self._listed and not self._locks_held and self._is_listed(_Run.of(call)):
+            self.effects.append(UseEnvironment(known_start(call.directory), source=call.source))
+        locks = _takes_the_lock(call)
+        self._locks_held += locks
+        try:
+            return super().invoke(call)
+        finally:
+            self._locks_held -= locks
+
+    def _understands(self, name: Value, state: State) -> bool:
+        program = _Run.of(Invocation([name], "", {}, UNKNOWN, "")).program if self._listed else None
+        return any(run.program == program for run in self._listed) or super()._understands(
+            name, state
+        )
+
+    def _is_listed(self, run: _Run) -> bool:
+        candidates = [listed for listed in self._listed if listed.program == run.program]
+        if not candidates or not run.directory or _RUNS_NO_TEST.intersection(run.words):
+            return False
+        root = self.disk.repository_root(run.directory)
+        return root is not None and any(_is_instance(run, listed, root) for listed in candidates)
+
+
+def with_whole_command(effect: Effect, text: str) -> Effect:
+    """The lock goes around all of the text, so that its `cd` and its variables still apply."""
+    if not isinstance(effect, UseEnvironment):
+        return effect
+    is_plain = effect.source == text.strip() and _PLAIN_TEXT.fullmatch(effect.source)
+    words = shlex.split(text) if is_plain else ["bash", "-c", text]
+    return replace(effect, instead=Scoped(tuple(words)))
+
+
+def _takes_the_lock(call: Invocation) -> bool:
+    if call.program != "remit" or list(call.arguments[:2]) != ["lock", "run"]:
+        return False
+    return _LOCK_RUN.parse(call.arguments[2:]).value("name") in (None, "default")
+
+
+def _is_instance(run: _Run, listed: _Run, root: str) -> bool:
+    """Each word of the listed command is in the run, among whatever others."""
+    given = [word for at, word in enumerate(run.words) if not _is_left_out(run.words, at)]
+    if "--" not in listed.words and run.program == "npm":
+        given = list(takewhile(lambda word: word != "--", given))
+    for at, word in enumerate(listed.words):
+        path = os.path.realpath(os.path.join(root, listed.directory.lstrip("/"), word))
+        option = listed.words[at - 1] if at else ""
+        if word.startswith("-"):
+            found = any(it.partition("=")[0].startswith(word.partition("=")[0]) for it in given)
+            found = found and ("=" not in word or _selects(given, *word.split("=", 1)))
+        elif option in _SELECTORS:
+            found = _selects(given, option, word)
+        elif "/" in word or (os.path.exists(path) and run.program not in ("npm", "make")):
+            found = any(_lies_within(it, path) for it in _paths_of(given, run.directory))
+        else:
+            found = word in given or (option.startswith("-") and _selects(given, option, word))
+        if not found:
+            return False
+    return True
+
+
+def _is_left_out(words: Sequence[str], at: int) -> bool:
+    return words[at].startswith(_LEAVES_OUT) or (at > 0 and words[at - 1] in _LEAVES_OUT)
+
+
+def _selects(given: Sequence[str], option: str, value: str) -> bool:
+    """Whether an option has this value, or an expression such as `e2e and slow` that takes it."""
+    values = (
+        word[len(option) :].lstrip("=") or "".join(given[at + 1 : at + 2])
+        for at, word in enumerate(given)
+        if word.startswith(option)
+    )
+    wanted = re.compile(rf"(?<!not )(?<![\w-]){re.escape(value)}(?![\w-])")
+    return any(wanted.search(re.sub(r"not\s*\([^)]*\)", "", text)) for text in values)
+
+
+def _paths_of(given: Sequence[str], directory: str) -> list[str]:
+    """With no path, a test runner works on the folder that it is in."""
+    operands = (
+        word
+        for before, word in pairwise(["", *given])
+        if word[:1] != "-" and before not in _SELECTORS
+    )
+    names = (word.partition("::")[0].removesuffix("/...") for word in operands)
+    paths = {name: os.path.realpath(os.path.join(directory, name)) for name in names}
+    named = [path for name, path in paths.items() if "/" in name or os.path.exists(path)]
+    return named or [os.path.realpath(directory)]
+
+
+def _lies_within(path: str, listed: str) -> bool:
+    return f"{path}/".startswith(listed.removesuffix("/...") + "/")
+
+
+class _Recorder(Walker):
+    def __init__(self) -> None:
+        super().__init__({}, READERS)
+        self.runs: list[_Run] = []
+
+    def _understands(self, name: Value, state: State) -> bool:
+        return True
+
+    def invoke(self, call: Invocation) -> Outcome:
+        self.runs.append(_Run.of(call))
+        return super().invoke(call)
+
+
+@lru_cache(maxsize=256)
+def _runs_in(listed: str) -> list[_Run]:
+    """What a listed command comes to without its own wrappers, such as `uv run` or `npx`."""
+    recorder = _Recorder()
+    recorder.script(listed, Invocation((), "/", {}, UNKNOWN, ""), ["bash"])
+    return [run for run in recorder.runs[:-1] if run.program == "npm"] + recorder.runs[-1:]

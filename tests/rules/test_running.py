@@ -1,0 +1,109 @@
+import json
+
+import pytest
+
+from tests.rules.helpers import refusal_of, suggestion
+
+LISTED = [
+    "uv run pytest tests/integration",
+    "pytest -m e2e",
+    "npm run e2e",
+    "npx playwright test",
+    "make e2e",
+    "go test ./e2e/...",
+    "scripts/smoke.sh",
+]
+
+
+@pytest.fixture
+def billing(shop):
+    shop.write("ownership/remit.toml", f"[lock]\ncommands = {json.dumps(LISTED)}\n")
+    for path in "tests/integration/db/test_a.py", "tests/unit/test_b.py", "e2e/a_test.go":
+        shop.write(path)
+    shop.write("scripts/smoke.sh", '#!/bin/sh\necho "$WHO" && cat .agent-work/.run-lock\n', True)
+    return shop.session("billing")
+
+
+def test_listed_commands_are_recognised_however_they_are_dressed(billing):
+    commands = [
+        "pytest tests/integration",
+        "pytest -x -q ./tests/integration/ -k fee",
+        "pytest tests/unit tests/integration/db/test_a.py::test_one",
+        "pytest tests/integration/not_yet_there.py",
+        "pytest tests/*/db/test_a.py",
+        "timeout 60 python3 -m pytest tests/integration 2>&1 | tail",
+        "bash -lc 'DB=1 .venv/bin/pytest tests/integration'",
+        "cd tests && pytest integration",
+        "cd tests/integration && pytest -q",
+        "pytest -m e2e",
+        "pytest -me2e",
+        "pytest -m 'e2e and not slow'",
+        "npm --silent run e2e -- --headed",
+        "yarn e2e",
+        "pnpm run e2e",
+        "pnpm exec playwright test login.spec.ts",
+        "make -j4 lint e2e",
+        "go test -v ./e2e/...",
+        "go test ./e2e",
+        "bash scripts/smoke.sh",
+        "remit lock run -- true; pytest tests/integration",
+        "remit lock run --name other -- pytest tests/integration",
+    ]
+    assert [it for it in commands if "under the lock" not in (refusal_of(billing, it) or "")] == []
+
+
+def test_other_commands_are_never_affected(billing):
+    commands = [
+        "pytest tests/unit",
+        "pytest tests/integration_helpers/test_c.py",
+        "pytest --ignore tests/integration",
+        "pytest --ignore=tests/integration tests",
+        "pytest tests/integration --collect-only",
+        "pytest -m 'not e2e'",
+        "pytest -m 'not (e2e or slow)'",
+        "pytest -m unit -k e2e",
+        "grep -rn pytest tests/integration",
+        "echo npm run e2e",
+        "cat scripts/smoke.sh",
+        "npm run e2e:lint",
+        "npm run lint -- e2e",
+        "npx playwright install",
+        "make lint",
+        "go test ./src/...",
+        "cd /tmp && make e2e",
+        "remit lock run --wait 5 -- pytest tests/integration",
+        "remit lock run -- bash -c 'cd tests && uv run pytest integration'",
+    ]
+    assert [it for it in commands if refusal_of(billing, it)] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "said"), [("scripts/smoke.sh", "\n"), ("WHO='a b' scripts/smoke.sh | cat", "a b\n")]
+)
+def test_the_suggested_command_passes_and_runs_under_the_lock(billing, command, said):
+    wrapped = suggestion(refusal_of(billing, command))
+    assert refusal_of(billing, wrapped) is None
+    output = billing.ok("bash", "-c", wrapped)
+    assert output.startswith(said)
+    assert json.loads(output[len(said) :])["who"] == "billing"
+
+
+def test_while_it_is_held_the_refusal_names_the_holder_and_how_to_wait(shop, billing):
+    ask = ["check-command", "pytest tests/integration"]
+    outsider = ["env", "-u", "REMIT_LOCK_RUNS", "REMIT_SESSION=billing", *ask]
+    refusal = shop.session("orders").remit("lock", "run", "--", *outsider).stderr
+    assert "in use by orders" in refusal
+    assert "Wait your turn: remit lock run --wait 600 -- pytest tests/integration" in refusal
+    billing.ok("remit", "lock", "run", "--", *ask)
+
+
+def test_init_suggests_the_commands_that_it_finds(shop):
+    shop.write("tests/integration/test_a.py")
+    shop.write("tests/unit/test_b.py")
+    shop.write("package.json", '\ufeff{"scripts": {"test": "x", "test:e2e": "y"}}')
+    shop.write("Makefile", "lint:\n\tx\nacceptance: lint\n\ty\n")
+    said = shop.remit("init", "--runtime", "claude").stderr
+    assert 'commands = ["pytest tests/integration", "npm run test:e2e", "make acceptance"]' in said
+    shop.write("ownership/remit.toml", said[said.index("[lock]") :].partition("\n\n")[0])
+    assert "[lock]" not in shop.remit("init", "--runtime", "claude").stderr
+    assert refusal_of(shop.session("billing"), "make acceptance")
