@@ -8,12 +8,15 @@ import pytest
 
 @pytest.fixture
 def start(empty):
-    """Start a shell script under the lock, as billing, and wait for its first line of output."""
+    """Start a shell script under the lock, as billing, and wait for its first line of output.
+
+    For a run that `waits`, that is remit's first line on stderr.
+    """
     runs = []
 
-    def start(script="echo; read line", command=None):
+    def start(script="echo; read line", command=None, options=(), prefix=(), waits=False):
         run = subprocess.Popen(
-            ["remit", "lock", "run", "--", *(command or ["sh", "-c", script])],
+            [*prefix, "remit", "lock", "run", *options, "--", *(command or ["sh", "-c", script])],
             cwd=empty.root,
             env=empty.session("billing").env,
             stdin=subprocess.PIPE,
@@ -23,7 +26,7 @@ def start(empty):
             start_new_session=True,
         )
         runs.append(run)
-        run.first_line = run.stdout.readline()
+        run.first_line = (run.stderr if waits else run.stdout).readline()
         assert run.first_line, run.stderr.read()
         return run
 

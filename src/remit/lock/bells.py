@@ -44,11 +44,13 @@ def listen(path: Path | None) -> int | None:
 
 def wait(listener: int | None, seconds: float) -> None:
     """Sleep until the bell rings, or only briefly if nobody is there to ring it."""
-    try:
-        if listener is None or not os.read(listener, 1):
-            time.sleep(min(seconds, _SECONDS_WITHOUT_BELL))
-    except BlockingIOError:
-        select.select([listener], [], [], seconds)
-    finally:
-        if listener is not None:
+    if listener is not None:
+        try:
+            if os.read(listener, 1):
+                return
+        except BlockingIOError:
+            select.select([listener], [], [], seconds)
+            return
+        finally:
             os.close(listener)
+    time.sleep(min(seconds, _SECONDS_WITHOUT_BELL))
