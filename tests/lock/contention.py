@@ -14,7 +14,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import cycle, groupby
 
 PROCESSES, TURNS = (32, 1000) if os.environ.get("REMIT_TEST_FULL_CONTENTION") else (8, 40)
 LOCKED = ("remit", "lock", "run", "--wait", "3000", "--")
@@ -51,15 +51,15 @@ class Outcome:
     """How often a command's heartbeats went on after another's."""
 
 
-def contend(root, env, processes=PROCESSES, turns=TURNS, seed=1):
-    """Contend in the repository at `root`, and assert that nothing overlapped."""
-    outcome = watch(root, env, processes, turns, seed)
+def contend(root, env, processes=PROCESSES, turns=TURNS, seed=1, clones=()):
+    """Contend in the repository at `root` and any `clones`, and assert that nothing overlapped."""
+    outcome = watch(root, env, processes, turns, seed, clones=clones)
     assert (outcome.clashes, outcome.interleavings) == (0, 0), outcome
     assert outcome.turns >= turns, outcome
     return outcome
 
 
-def watch(root, env, processes, turns, seed, prefix=LOCKED):
+def watch(root, env, processes, turns, seed, prefix=LOCKED, clones=()):
     chance = random.Random(seed)
     plan = [
         (chance.choice(VICTIMS) if chance.random() < 0.3 else None, chance.random())
@@ -67,11 +67,15 @@ def watch(root, env, processes, turns, seed, prefix=LOCKED):
     ]
     log = root / "contention.log"
     log.write_text("")
+    for clone in clones:
+        for name in (log.name, "contention.witness"):
+            (clone / name).symlink_to(root / name)
+    places = cycle([root, *clones])
 
     def attempt(label, victim, delay):
         with subprocess.Popen(
             [*prefix, sys.executable, "-ISc", COMMAND, label],
-            cwd=root,
+            cwd=next(places),
             env=env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

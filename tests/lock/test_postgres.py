@@ -19,6 +19,7 @@ from remit import lock
 from remit.errors import BusyError, RemitError
 from remit.lock import Holder, Request, postgres_connection, postgres_label
 from tests.lock import postgres_server
+from tests.lock.contention import contend
 from tests.lock.postgres_server import PASSWORD
 from tests.scratch import Scratch
 
@@ -125,6 +126,13 @@ def test_a_killed_waiter_leaves_the_line(laptop, ci, launch, server):
     until(lambda: not server.sql(WAITING))
     turn.release()
     assert not (ci.root / "ran").exists()
+
+
+def test_no_two_runs_overlap_while_some_are_killed(laptop, tmp_path):
+    # In a single clone, the local lock alone would keep them apart.
+    clones = [Scratch.create(tmp_path / str(number), laptop.env).root for number in range(7)]
+    print(contend(laptop.root, laptop.env, clones=clones))
+    until(lambda: lock.held(laptop.repo) == [])
 
 
 def test_names_are_separate_locks(laptop, ci):

@@ -118,6 +118,7 @@ def _take(repo: Repo, request: Request, connection: Connection, deadline: float)
     connection.ask("SELECT pg_advisory_lock($1)", key)
     # The first connection is now in line, and can say nothing until its turn.
     with closing(_connect(repo)) as lookout:
+        lookout.outlast_time_limits()
         while not connection.answered(0):
             [[ahead]] = lookout.query("SELECT cardinality(pg_blocking_pids($1))", session)
             if int(ahead):
