@@ -47,3 +47,13 @@ def test_commands_in_a_nested_repository_answer_for_the_guarded_one(shop):
     assert shop.run("check-run-lock", cwd="src/orders/lib").returncode == 2
     assert shop.session("billing").run("check-staged", cwd="src/orders/lib").returncode == 2
     assert shop.session("orders").run("check-staged", cwd="src/orders/lib").returncode == 0
+
+
+def test_a_lock_server_that_is_down_stops_only_runs(shop):
+    down = shop.with_env(REMIT_LOCK_URL=f"postgresql:///locks?host={shop.root}/no-socket")
+    down.ok("remit", "init", "--runtime", "claude")
+    board = down.ok("remit", "status")
+    assert "billing" in board
+    assert "Run lock: free" not in board
+    assert down.remit("lock", "run", "--", "true").returncode == 69
+    down.ok("remit", "uninstall")

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from remit import lock, wiring
+from remit.errors import RemitError
 from remit.identity import Caller, Kind
 from remit.ownership.guard_files import is_guard_file
 from remit.repo import Repo
@@ -37,11 +38,13 @@ class Overview:
     sessions: list[Session]
     unowned: list[str]
     """Uncommitted files that are no session's."""
-    run_lock: lock.Holder | None
+    run_locks: list[lock.Holder]
+    run_lock_error: str | None
+    """Why the holders are not known, as when the lock server is down."""
     refusals: list[refusals.Entry]
 
     def as_json(self) -> dict[str, object]:
-        return {**asdict(self), "run_lock": self.run_lock and self.run_lock.as_json()}
+        return {**asdict(self), "run_locks": [holder.as_json() for holder in self.run_locks]}
 
 
 def survey(repo: Repo, caller: Caller) -> Overview:
@@ -71,8 +74,15 @@ def survey(repo: Repo, caller: Caller) -> Overview:
     lately = time.time() - presence.SILENCE_SECONDS
     refused = [entry for entry in refusals.recent(repo, _MOST_REFUSALS) if entry.time > lately]
     return Overview(
-        installed, wiring.gaps(repo), sessions, changed[None], lock.holder(repo), refused
+        installed, wiring.gaps(repo), sessions, changed[None], *_run_locks(repo), refused
     )
+
+
+def _run_locks(repo: Repo) -> tuple[list[lock.Holder], str | None]:
+    try:
+        return lock.held(repo), None
+    except RemitError as error:
+        return [], str(error).splitlines()[0].removesuffix(" Nothing ran.")
 
 
 def _age(file: Path) -> int:

@@ -81,7 +81,7 @@ def _require_startable(repo: Repo) -> None:
 
 def _clear_state(repo: Repo) -> None:
     # A run that holds the lock keeps its file: a second file would be a second lock.
-    if lock.holder(repo):
+    if lock.local.held(repo):
         return
     for entry in repo.state_dir.glob("*"):
         if not entry.is_dir():

@@ -68,6 +68,7 @@ def test_refused(billing, cwd, path, reason):
         ".git/config",
         ".git/remit/installed.json",
         ".agent-work/.run-lock",
+        ".agent-work/.run-lock-database",
         "../home/.claude/settings.json",
         "../home/.gitconfig",
     ],

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import click
 
+from remit import lock
 from remit.cli.common import current_caller, current_repo, json_option, print_json, table
 from remit.errors import RemitError
 from remit.overview import Overview, Session, survey
@@ -61,7 +62,11 @@ def _board(overview: Overview) -> list[str]:
     lines = table(rows, ["SESSION", "STATE", "REMIT", "UNCOMMITTED", "OLDEST EDIT"]) if rows else []
     if not overview.sessions:
         lines.append("No session is at work, and none has an allowlist: remit assign NAME PATH…")
-    lines += ["", f"Run lock: {f'held by {overview.run_lock}' if overview.run_lock else 'free'}"]
+    held = [
+        f"Run lock{f' {holder.name}' * (holder.name != lock.DEFAULT)}: held by {holder}"
+        for holder in overview.run_locks
+    ]
+    lines += ["", *(held or [f"Run lock: {overview.run_lock_error or 'free'}"])]
     if not overview.installed:
         lines.append("The hooks are not installed in this clone: remit init")
     elif overview.unwired:

@@ -30,7 +30,11 @@ def partition(repo: Repo, _: Caller) -> Verdict:
 
 
 def run_lock(repo: Repo, caller: Caller) -> Verdict:
-    holder = lock.blocker(repo)
+    try:
+        holder = lock.blocker(repo)
+    except RemitError as error:
+        # A lock server that is down must not stop commits, which do not use the environment.
+        return Verdict(warnings=(f"remit: warning: the run lock was not checked: {error}",))
     if holder is None:
         return Verdict()
     return _binding_sessions(

@@ -21,6 +21,7 @@ __all__ = [
     "environment",
     "held",
     "holder",
+    "local",
     "prepare",
     "tidy",
 ]

@@ -43,7 +43,7 @@ def _any_of(paths: tuple[str, ...]) -> str:
     return f"(?:{'|'.join(map(re.escape, paths))})(?:/|\\Z)"
 
 
-_IN_TREE = f"^{_any_of(AT_ROOT)}|^\\.git/?\\Z|/{_any_of(_CLIENT_SETTINGS)}"
+_IN_TREE = f"^{_any_of(AT_ROOT)}|^{re.escape(AGENT_WORK)}/\\.run-lock-|^\\.git/?\\Z|/{_any_of(_CLIENT_SETTINGS)}"
 _IN_TREE_BY_FOLDING = {False: re.compile(_IN_TREE), True: re.compile(_IN_TREE, re.IGNORECASE)}
 _USER_SETTINGS = re.compile(_any_of(IN_HOME))
 
