@@ -134,7 +134,10 @@ def billing(tmp_path_factory):
 @pytest.fixture
 def copy(billing, tmp_path):
     shutil.copytree(billing.root, tmp_path / "repo", ignore=shutil.ignore_patterns("*.sample"))
-    return Scratch(tmp_path / "repo", billing.env)
+    twin = Scratch(tmp_path / "repo", billing.env)
+    # Otherwise `git diff` locks the stale index to refresh it, and races the `git add` it feeds.
+    twin.run("git", "update-index", "-q", "--refresh")
+    return twin
 
 
 def harms_orders(scratch, command):
