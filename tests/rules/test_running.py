@@ -46,6 +46,8 @@ def test_listed_commands_are_recognised_however_they_are_dressed(billing):
         "go test -v ./e2e/...",
         "go test ./e2e",
         "bash scripts/smoke.sh",
+        "bash -ex scripts/smoke.sh",
+        "coverage run -m pytest tests/integration",
         "remit lock run -- true; pytest tests/integration",
         "remit lock run --name other -- pytest tests/integration",
     ]
@@ -69,6 +71,8 @@ def test_other_commands_are_never_affected(billing):
         "npm run lint -- e2e",
         "npx playwright install",
         "make lint",
+        "make -n e2e",
+        "yarn add e2e",
         "go test ./src/...",
         "cd /tmp && make e2e",
         "remit lock run --wait 5 -- pytest tests/integration",
@@ -78,7 +82,14 @@ def test_other_commands_are_never_affected(billing):
 
 
 @pytest.mark.parametrize(
-    ("command", "said"), [("scripts/smoke.sh", "\n"), ("WHO='a b' scripts/smoke.sh | cat", "a b\n")]
+    ("command", "said"),
+    [
+        ("scripts/smoke.sh", "\n"),
+        ("WHO='a b' scripts/smoke.sh | cat", "a b\n"),
+        ("command scripts/smoke.sh", "\n"),
+        ("exec scripts/smoke.sh", "\n"),
+        ("(sleep 0.3; scripts/smoke.sh) &", "\n"),
+    ],
 )
 def test_the_suggested_command_passes_and_runs_under_the_lock(billing, command, said):
     wrapped = suggestion(refusal_of(billing, command))
@@ -86,6 +97,29 @@ def test_the_suggested_command_passes_and_runs_under_the_lock(billing, command, 
     output = billing.ok("bash", "-c", wrapped)
     assert output.startswith(said)
     assert json.loads(output[len(said) :])["who"] == "billing"
+
+
+@pytest.mark.parametrize(
+    ("entry", "refused", "allowed"),
+    [
+        ("cd e2e && npm run e2e", "cd e2e && npm run e2e", "cd e2e && npm run lint"),
+        ("cd tests && pytest integration", "pytest tests/integration", "pytest tests/unit"),
+        ("make e2e | tee /tmp/log", "make e2e", "echo | tee /tmp/log"),
+        ("make up && make e2e && echo done", "make up", "echo done"),
+        ("pytest -xq --tb=short tests/integration", "pytest tests/integration", "pytest -xq"),
+        ("python manage.py test", "python -u manage.py test", "python -u manage.py check"),
+    ],
+)
+def test_entries_are_read_as_people_write_them(shop, billing, entry, refused, allowed):
+    shop.write("ownership/remit.toml", f"[lock]\ncommands = {json.dumps([entry])}\n")
+    assert "under the lock" in refusal_of(billing, refused)
+    assert refusal_of(billing, allowed) is None
+
+
+def test_entries_that_name_no_program_refuse_nothing(shop, billing):
+    entries = ["", " ", "# soon", '"', "$X", "uv run"]
+    shop.write("ownership/remit.toml", f"[lock]\ncommands = {json.dumps(entries)}\n")
+    assert refusal_of(billing, "bash scripts/smoke.sh; uv run pytest") is None
 
 
 def test_while_it_is_held_the_refusal_names_the_holder_and_how_to_wait(shop, billing):

@@ -31,4 +31,5 @@ def read_command(
         walker.script(text, Invocation((), directory, {}, UNKNOWN, ""), ["bash"])
     except LimitError as error:
         return [Unreadable(str(error))]
-    return [with_whole_command(effect, text) for effect in dict.fromkeys(walker.effects)]
+    must_wait = walker.leaves_a_run_behind
+    return [with_whole_command(effect, text, must_wait) for effect in dict.fromkeys(walker.effects)]

@@ -6,23 +6,28 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise, takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from remit.effects import Effect, Scoped, UseEnvironment
 from remit.shell.invocation import Invocation, Outcome, Reader
 from remit.shell.options import Syntax
 from remit.shell.programs import READERS
 from remit.shell.state import State
-from remit.shell.values import UNKNOWN, Value, known_start
+from remit.shell.syntax.nodes import Node, Subshell
+from remit.shell.values import UNKNOWN, Value, absolute, known_start
 from remit.shell.walker import Walker
 
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _INTERPRETERS = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|ruby|perl")
+_INTERPRETER_FLAG = re.compile(r"-[euxvBO]+")
+_PACKAGE_COMMANDS = {"install", "i", "add", "remove", "uninstall", "ls", "info", "view", "why"}
+_PYTEST_MANNER = re.compile(r"-[xqvs]+|--(exitfirst|quiet|verbose)|--(tb|color|maxfail)=.*")
+_PLUMBING = {"", "echo", "printf", "tee", "cat", "head", "tail", "grep", "sleep", "mkdir"}
 _RUNS_NO_TEST = {"-h", "--help", "--version", "--collect-only", "--co", "--list", "--dry-run"}
 _LEAVES_OUT = ("--ignore", "--ignore-glob", "--deselect", "--exclude", "--testPathIgnorePatterns")
 _SELECTORS = ("-m", "-k", "-t", "-g", "-run", "-tags", "--grep", "--project", "--tags")
 _LOCK_RUN = Syntax("name= wait=", in_order=True)
-_PLAIN_TEXT = re.compile(r"(?!\w+=|time )[\w@%+=:,./ '\"-]+")
+_PLAIN_TEXT = re.compile(r"(?!\w+=|(time|command|builtin|exec|eval|noglob) )[\w@%+=:,./ '\"-]+")
 
 
 @dataclass(frozen=True)
@@ -37,10 +42,25 @@ class _Run:
         if program in _PACKAGE_MANAGERS:
             # They all run the same scripts, with or without the word.
             program, words = "npm", [word for word in words if word not in ("run", "run-script")]
-        elif _INTERPRETERS.fullmatch(program) and words and not words[0].startswith("-"):
-            program = os.path.basename(words.pop(0))
+        elif _INTERPRETERS.fullmatch(program):
+            script = list(dropwhile(_INTERPRETER_FLAG.fullmatch, words))
+            if script and not script[0].startswith("-"):
+                program, words = os.path.basename(script[0]), script[1:]
+        elif program == "coverage" and words[:1] == ["run"] and "-m" in words[:-1]:
+            program, *words = words[words.index("-m") + 1 :]
         program = "pytest" if program == "py.test" else program
+        if program == "pytest":
+            words = [word for word in words if not _PYTEST_MANNER.fullmatch(word)]
         return cls(program, tuple(words), known_start(call.directory))
+
+    @property
+    def only_looks(self) -> bool:
+        is_dry_make = self.program == "make" and "-n" in self.words
+        return is_dry_make or not _RUNS_NO_TEST.isdisjoint(self.words)
+
+    @property
+    def manages_packages(self) -> bool:
+        return self.program == "npm" and not _PACKAGE_COMMANDS.isdisjoint(self.words[:1])
 
 
 class LockedRunWalker(Walker):
@@ -52,6 +72,15 @@ class LockedRunWalker(Walker):
         super().__init__(env, readers)
         self._listed = [run for text in listed for run in _runs_in(text)]
         self._locks_held = 0
+        self.leaves_a_run_behind = False
+
+    def _step(self, node: Node, state: State) -> list[State]:
+        start = len(self.effects)
+        ends = super()._step(node, state)
+        if isinstance(node, Subshell) and node.background:
+            started = self.effects[start:]
+            self.leaves_a_run_behind |= any(isinstance(it, UseEnvironment) for it in started)
+        return ends
 
     def invoke(self, call: Invocation) -> Outcome:
         if self._listed and not self._locks_held and self._is_listed(_Run.of(call)):
@@ -65,22 +94,23 @@ class LockedRunWalker(Walker):
 
     def _understands(self, name: Value, state: State) -> bool:
         program = _Run.of(Invocation([name], "", {}, UNKNOWN, "")).program if self._listed else None
-        return any(run.program == program for run in self._listed) or super()._understands(
-            name, state
-        )
+        may_be_listed = any(program in (run.program, "coverage") for run in self._listed)
+        return may_be_listed or super()._understands(name, state)
 
     def _is_listed(self, run: _Run) -> bool:
         candidates = [listed for listed in self._listed if listed.program == run.program]
-        if not candidates or not run.directory or _RUNS_NO_TEST.intersection(run.words):
+        if not candidates or not run.directory or run.only_looks:
             return False
         root = self.disk.repository_root(run.directory)
         return root is not None and any(_is_instance(run, listed, root) for listed in candidates)
 
 
-def with_whole_command(effect: Effect, text: str) -> Effect:
+def with_whole_command(effect: Effect, text: str, must_wait: bool) -> Effect:
     """The lock goes around all of the text, so that its `cd` and its variables still apply."""
     if not isinstance(effect, UseEnvironment):
         return effect
+    if must_wait:  # Or the lock would end with the shell, while the run goes on.
+        text += " wait" if text.rstrip(" ").endswith(" &") and "#" not in text else "\nwait"
     is_plain = effect.source == text.strip() and _PLAIN_TEXT.fullmatch(effect.source)
     words = shlex.split(text) if is_plain else ["bash", "-c", text]
     return replace(effect, instead=Scoped(tuple(words)))
@@ -94,6 +124,8 @@ def _takes_the_lock(call: Invocation) -> bool:
 
 def _is_instance(run: _Run, listed: _Run, root: str) -> bool:
     """Each word of the listed command is in the run, among whatever others."""
+    if run.manages_packages and not listed.manages_packages:
+        return False
     given = [word for at, word in enumerate(run.words) if not _is_left_out(run.words, at)]
     if "--" not in listed.words and run.program == "npm":
         given = list(takewhile(lambda word: word != "--", given))
@@ -154,9 +186,18 @@ class _Recorder(Walker):
     def _understands(self, name: Value, state: State) -> bool:
         return True
 
+    def _dispatch(self, words: list[Value], state: State, source: str) -> list[State]:
+        if words[:1] == ["cd"] and words[1:]:  # "/" stands for any root, so the disk cannot say.
+            return [state._replace(directory=absolute(state.directory, words[-1]), ok=True)]
+        return super()._dispatch(words, state, source)
+
     def invoke(self, call: Invocation) -> Outcome:
-        self.runs.append(_Run.of(call))
-        return super().invoke(call)
+        run, start = _Run.of(call), len(self.runs)
+        outcome = super().invoke(call)
+        is_wrapper = any(it.program or run.program == call.program for it in self.runs[start:])
+        if run.program == "npm" or not is_wrapper:
+            self.runs.append(run)
+        return outcome
 
 
 @lru_cache(maxsize=256)
@@ -164,4 +205,4 @@ def _runs_in(listed: str) -> list[_Run]:
     """What a listed command comes to without its own wrappers, such as `uv run` or `npx`."""
     recorder = _Recorder()
     recorder.script(listed, Invocation((), "/", {}, UNKNOWN, ""), ["bash"])
-    return [run for run in recorder.runs[:-1] if run.program == "npm"] + recorder.runs[-1:]
+    return [run for run in recorder.runs if run.program not in _PLUMBING]
