@@ -110,6 +110,9 @@ class _Holder:
         if self._turn:
             self._marks_before = {RUNS_VARIABLE: os.environ.get(RUNS_VARIABLE)}
             os.environ.update(lock.environment(self._turn, os.environ))
+            # A shell starts background jobs with SIGINT ignored, and it is how we stop the run.
+            if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+                signal.signal(signal.SIGINT, signal.default_int_handler)
             self._upkeep.start()
             if self._folder:
                 (self._folder / "runs").write_text(os.environ[RUNS_VARIABLE])

@@ -203,6 +203,19 @@ def test_a_terminated_session_stops_the_run_and_its_children(laptop, hold, serve
     assert not (laptop.root / SENTINEL).exists()
 
 
+def test_a_terminated_session_stops_a_run_of_the_pytest_plugin(laptop, server):
+    laptop.write("pytest.ini", "[pytest]\nremit_lock = true\n")
+    test = "import time\ndef test_slow():\n    open('begun', 'w').close()\n    time.sleep(100)\n"
+    laptop.write("test_slow.py", test)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(["pytest"], cwd=laptop.root, env=laptop.env, **pipes) as run:
+        until((laptop.root / "begun").exists)
+        server.sql(f"SELECT pg_terminate_backend(pid) FROM ({HOLDING}) AS holding")
+        said, _ = run.communicate()
+    assert run.returncode != 0
+    assert "so the run was stopped" in said
+
+
 def test_a_stopped_server_stops_the_run_and_the_wait_and_starts_nothing(empty, hold, launch):
     with postgres_server.running() as own:
         machine = empty.with_env(REMIT_LOCK_URL=own.url())

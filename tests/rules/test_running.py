@@ -141,3 +141,21 @@ def test_init_suggests_the_commands_that_it_finds(shop):
     shop.write("ownership/remit.toml", said[said.index("[lock]") :].partition("\n\n")[0])
     assert "[lock]" not in shop.remit("init", "--runtime", "claude").stderr
     assert refusal_of(shop.session("billing"), "make acceptance")
+
+
+@pytest.mark.parametrize(
+    ("entry", "needs_lock", "does_not"),
+    [
+        ("E2E=1 pytest", "E2E=1 uv run pytest -x", "pytest tests/unit"),
+        ("DB=ci pytest tests/integration", "pytest tests/integration", "DB=ci pytest tests/unit"),
+        ("make e2e", "make -C web e2e", "make -C e2e lint"),
+        ("make -C e2e test", "make -j2 -C e2e test", "make -C src test"),
+        ("npm test", "npm t", "npm run lint"),
+        ("pytest e2e", "pytest e2e --cov src", "pytest tests/unit --cov e2e"),
+        ("pytest e2e", "pytest e2e/a_test.py", "pytest e2e --fixtures"),
+    ],
+)
+def test_only_what_selects_the_tests_counts(billing, entry, needs_lock, does_not):
+    billing.write("ownership/remit.toml", f"[lock]\ncommands = {json.dumps([entry])}\n")
+    assert "under the lock" in refusal_of(billing, needs_lock)
+    assert refusal_of(billing, does_not) is None

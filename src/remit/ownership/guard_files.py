@@ -43,7 +43,8 @@ def _any_of(paths: tuple[str, ...]) -> str:
     return f"(?:{'|'.join(map(re.escape, paths))})(?:/|\\Z)"
 
 
-_IN_TREE = f"^{_any_of(AT_ROOT)}|^{re.escape(AGENT_WORK)}/\\.run-lock-|^\\.git/?\\Z|/{_any_of(_CLIENT_SETTINGS)}"
+_NAMED_SENTINEL = re.escape(f"{AGENT_WORK}/.run-lock-")
+_IN_TREE = f"^{_any_of(AT_ROOT)}|^{_NAMED_SENTINEL}|^\\.git/?\\Z|/{_any_of(_CLIENT_SETTINGS)}"
 _IN_TREE_BY_FOLDING = {False: re.compile(_IN_TREE), True: re.compile(_IN_TREE, re.IGNORECASE)}
 _USER_SETTINGS = re.compile(_any_of(IN_HOME))
 

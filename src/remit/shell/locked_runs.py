@@ -23,7 +23,10 @@ _INTERPRETER_FLAG = re.compile(r"-[euxvBO]+")
 _PACKAGE_COMMANDS = {"install", "i", "add", "remove", "uninstall", "ls", "info", "view", "why"}
 _PYTEST_MANNER = re.compile(r"-[xqvs]+|--(exitfirst|quiet|verbose)|--(tb|color|maxfail)=.*")
 _PLUMBING = {"", "echo", "printf", "tee", "cat", "head", "tail", "grep", "sleep", "mkdir"}
-_RUNS_NO_TEST = {"-h", "--help", "--version", "--collect-only", "--co", "--list", "--dry-run"}
+_RUNS_NO_TEST = {
+    *("-h", "--help", "--version", "--collect-only", "--co", "--fixtures", "--list", "--dry-run")
+}
+_NAMES_NO_TEST = ("-C", "--directory", "--cov", "--rootdir", "--junitxml", "--basetemp")
 _LEAVES_OUT = ("--ignore", "--ignore-glob", "--deselect", "--exclude", "--testPathIgnorePatterns")
 _SELECTORS = ("-m", "-k", "-t", "-g", "-run", "-tags", "--grep", "--project", "--tags")
 _LOCK_RUN = Syntax("name= wait=", in_order=True)
@@ -35,6 +38,8 @@ class _Run:
     program: str
     words: tuple[str, ...]
     directory: str
+    variables: frozenset[str]
+    """Those that the command sets. `E2E=1 pytest` is not every run of pytest."""
 
     @classmethod
     def of(cls, call: Invocation) -> "_Run":
@@ -42,6 +47,7 @@ class _Run:
         if program in _PACKAGE_MANAGERS:
             # They all run the same scripts, with or without the word.
             program, words = "npm", [word for word in words if word not in ("run", "run-script")]
+            words = ["test", *words[1:]] if words[:1] == ["t"] else words
         elif _INTERPRETERS.fullmatch(program):
             script = list(dropwhile(_INTERPRETER_FLAG.fullmatch, words))
             if script and not script[0].startswith("-"):
@@ -51,7 +57,11 @@ class _Run:
         program = "pytest" if program == "py.test" else program
         if program == "pytest":
             words = [word for word in words if not _PYTEST_MANNER.fullmatch(word)]
-        return cls(program, tuple(words), known_start(call.directory))
+        variables = frozenset(name for name, value in call.assignments.items() if value) - {
+            "PWD",
+            "OLDPWD",
+        }
+        return cls(program, tuple(words), known_start(call.directory), variables)
 
     @property
     def only_looks(self) -> bool:
@@ -129,10 +139,15 @@ def _is_instance(run: _Run, listed: _Run, root: str) -> bool:
     given = [word for at, word in enumerate(run.words) if not _is_left_out(run.words, at)]
     if "--" not in listed.words and run.program == "npm":
         given = list(takewhile(lambda word: word != "--", given))
+    # Where an entry has words of its own, its variables are mere settings.
+    if not listed.words and not listed.variables <= run.variables:
+        return False
     for at, word in enumerate(listed.words):
         path = os.path.realpath(os.path.join(root, listed.directory.lstrip("/"), word))
         option = listed.words[at - 1] if at else ""
-        if word.startswith("-"):
+        if option in _NAMES_NO_TEST:
+            found = word in run.words
+        elif word.startswith("-"):
             found = any(it.partition("=")[0].startswith(word.partition("=")[0]) for it in given)
             found = found and ("=" not in word or _selects(given, *word.split("=", 1)))
         elif option in _SELECTORS:
@@ -147,7 +162,8 @@ def _is_instance(run: _Run, listed: _Run, root: str) -> bool:
 
 
 def _is_left_out(words: Sequence[str], at: int) -> bool:
-    return words[at].startswith(_LEAVES_OUT) or (at > 0 and words[at - 1] in _LEAVES_OUT)
+    option = words[at - 1] if at else ""
+    return words[at].startswith(_LEAVES_OUT) or option in (*_LEAVES_OUT, *_NAMES_NO_TEST)
 
 
 def _selects(given: Sequence[str], option: str, value: str) -> bool:
