@@ -214,6 +214,13 @@ class UseEnvironment(Effect):
     directory: str
 
 
+@dataclass(frozen=True)
+class RunFullCheck(Effect):
+    """Run the command that is the gate's."""
+
+    directory: str
+
+
 # The guard itself
 
 

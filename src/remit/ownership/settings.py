@@ -26,6 +26,12 @@ class LockOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     commands: tuple[str, ...] = ()
 
 
+class GateOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    check: str = ""
+    setup: str = ""
+    file_check: dict[str, str] = {}
+
+
 class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """The file, key for key."""
 
@@ -34,6 +40,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="k
     generated: list[str] = []
     roles: dict[str, Role] = {}
     lock: LockOptions = LockOptions()
+    gate: GateOptions = GateOptions()
     fence: bool = False
     wrappers: list[str] = []
     programs: dict[str, Program] = {}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from remit import effects
-from remit.rules import committing, history, running, sweeping, tampering, writing
+from remit.rules import committing, gating, history, running, sweeping, tampering, writing
 from remit.rules.context import Context
 from remit.rules.refusal import Refusal
 
@@ -39,5 +39,6 @@ _RULES: dict[type[effects.Effect], Callable[[Any, Context], Refusal | None]] = {
     effects.SetVariable: tampering.judge_variable,
     effects.RunRemit: tampering.judge_remit_command,
     effects.UseEnvironment: running.judge_use,
+    effects.RunFullCheck: gating.judge_full_check,
     effects.Unreadable: _judge_unreadable,
 }

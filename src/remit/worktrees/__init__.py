@@ -1,0 +1,1 @@
+"""Worktrees: starting one for a session, and landing or dropping its work."""
