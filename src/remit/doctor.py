@@ -33,6 +33,7 @@ class Check:
 
 def examine(repo: Repo) -> list[Check]:
     """One broken thing never hides another."""
+    repo = repo.main
     checks = [Check("allowlists", _found(_allowlists, repo)), Check("state", _found(_state, repo))]
     if not repo.install_record.exists():
         return [*checks, Check("hooks", [Finding("none are installed in this clone", _INIT)])]
@@ -92,6 +93,9 @@ def _runtime_check(runtime: Runtime, repo: Repo) -> Check:
         if trouble := _trouble_with_hook(*probe, repo):
             yield Finding(trouble, fix)
         yield from runtime.findings(repo)
+        for tree in wiring.linked_trees(repo):
+            if not runtime.is_installed(tree):
+                yield Finding(f"its hooks are not installed in the worktree {tree.root}", fix)
 
     fired = {} if state.damage(repo) else heard.last(repo, runtime.name)
     return Check(runtime.title, _found(look, repo), {**fired} or {"any hook": None})

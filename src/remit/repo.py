@@ -69,6 +69,11 @@ class Repo:
         return self.common_dir.parent if linked and self.common_dir.name == ".git" else self.root
 
     @property
+    def main(self) -> "Repo":
+        """The tree that sessions share."""
+        return Repo(self.main_root, self.common_dir, self.env) if self.is_linked_worktree else self
+
+    @property
     def ownership_dir(self) -> Path:
         return self.main_root / OWNERSHIP
 

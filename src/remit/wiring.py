@@ -8,10 +8,12 @@ from contextlib import suppress
 
 from remit import checkpoints, exclude, files, githooks, lock
 from remit.errors import RemitError
+from remit.git import literal
 from remit.launch import python_command
 from remit.repo import AGENT_WORK, Repo
 from remit.runtimes import RUNTIMES, Runtime
-from remit.runtimes.settings_file import read_json
+from remit.runtimes.settings_file import SettingsFile, is_ours, parse_json, read_json
+from remit.sessions import worktrees
 from remit.text import command_line
 
 RECORD_VERSION = 1
@@ -27,14 +29,55 @@ def install(repo: Repo, runtimes: Sequence[Runtime]) -> Iterator[str]:
     record = {"version": RECORD_VERSION, "runtimes": names}
     files.replace(repo.install_record, json.dumps(record) + "\n")
     for runtime in runtimes:
-        yield runtime.install(repo)
+        yield runtime.install(repo.main)
+    for tree in linked_trees(repo):
+        try:
+            equip(tree, afresh=True)
+        except (RemitError, OSError) as error:
+            yield f"the worktree {tree.root} is not guarded: {error}"
+
+
+def equip(tree: Repo, *, afresh: bool = False) -> None:
+    """Make the guard active for every wired client that starts in this worktree."""
+    for runtime in wired_runtimes(tree):
+        if afresh or not runtime.is_installed(tree):
+            runtime.install(tree)
+            if _only_we_changed(tree, runtime):
+                tree.git.run("update-index", "--skip-worktree", "--", runtime.settings_name)
+
+
+def unequip(tree: Repo) -> None:
+    """Undo that. Git will not update a tracked settings file while our hooks are hidden in it."""
+    for runtime in RUNTIMES.values():
+        if runtime.is_installed(tree) and not _is_committed(tree, runtime):
+            runtime.uninstall(tree)
+            if tree.git.run("ls-files", "--", literal(runtime.settings_name)):
+                tree.git.run("update-index", "--no-skip-worktree", "--", runtime.settings_name)
+
+
+def linked_trees(repo: Repo) -> list[Repo]:
+    """The worktrees on disk, apart from the tree that `repo.main` is."""
+    return [it.repo for it in worktrees.all_of(repo) if it.exists and it.repo != repo.main]
+
+
+def _only_we_changed(tree: Repo, runtime: Runtime) -> bool:
+    """Whether git tracks the settings, and hiding their change would hide none of the user's."""
+    name = runtime.settings_name
+    if not tree.git.run("ls-files", "--modified", "--", literal(name)):
+        return False
+    staged = parse_json(tree.git.run("show", f":{name}").lstrip("\ufeff"), tree.root / name)
+    return SettingsFile(tree, name).differs_only_in_ours(staged)
+
+
+def _is_committed(tree: Repo, runtime: Runtime) -> bool:
+    return is_ours(tree.git.run("show", f"HEAD:{runtime.settings_name}", ok=(0, 128)))
 
 
 def gaps(repo: Repo) -> list[str]:
     """What `init` wired that would not run now, as after `git clean -fdx` or `husky init`."""
     if not repo.install_record.exists():
         return []
-    lost = [runtime.title for runtime in wired_runtimes(repo) if not runtime.is_installed(repo)]
+    lost = [it.title for it in wired_runtimes(repo) if not it.is_installed(repo.main)]
     return lost if githooks.is_installed(repo) else ["git", *lost]
 
 
@@ -42,16 +85,24 @@ def reinstate(repo: Repo) -> None:
     """Close those gaps."""
     githooks.reinstate(repo)
     for runtime in wired_runtimes(repo):
-        if not runtime.is_installed(repo):
-            runtime.install(repo)
+        if not runtime.is_installed(repo.main):
+            runtime.install(repo.main)
+    for tree in linked_trees(repo):
+        with suppress(RemitError, OSError):  # It may be anyone's, and `remit doctor` reports it.
+            equip(tree)
 
 
 def uninstall(repo: Repo) -> Iterator[str]:
     """A settings file that cannot be read holds up no other step."""
     problems = []
+    for tree in linked_trees(repo):
+        try:
+            unequip(tree)
+        except RemitError as error:
+            problems.append(str(error))
     for runtime in RUNTIMES.values():
         try:
-            yield from filter(None, [runtime.uninstall(repo)])
+            yield from filter(None, [runtime.uninstall(repo.main)])
         except RemitError as error:
             problems.append(str(error))
     yield from githooks.uninstall(repo)

@@ -65,6 +65,8 @@ class Finding:
 class Runtime(ABC):
     name: str
     title: str
+    settings_name: str
+    """The file that `install` writes, from a working tree's root."""
     git_hooks_off = False
     """Whether it switches git's hooks off in its shell."""
     sets_shell_variables = False
@@ -93,7 +95,7 @@ class Runtime(ABC):
 
     @abstractmethod
     def install(self, repo: Repo) -> str:
-        """Wire this clone, and say where, with any step that only the user can take."""
+        """Wire this working tree, and say where, with any step that only the user can take."""
 
     @abstractmethod
     def is_installed(self, repo: Repo) -> bool: ...

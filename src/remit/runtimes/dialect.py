@@ -32,7 +32,6 @@ class Payload(msgspec.Struct):
 
 
 class DialectRuntime(Runtime):
-    settings_name: str
     settings_version: int | None = None
     events: ClassVar[dict[str, Event]]
     pre_tool = "PreToolUse"

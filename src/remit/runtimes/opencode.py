@@ -71,6 +71,7 @@ class _Payload(msgspec.Struct):
 class OpenCode(Runtime):
     name = "opencode"
     title = "OpenCode"
+    settings_name = _PLUGIN
     informs_at = (Event.AFTER_TOOL,)
     sets_shell_variables = True
 
@@ -97,12 +98,12 @@ class OpenCode(Runtime):
         return bool(shutil.which("opencode", path=repo.env.get("PATH", "")))
 
     def install(self, repo: Repo) -> str:
-        path = (repo.main_root / _PLUGIN).resolve()
-        if not path.is_relative_to(repo.main_root):
+        path = (repo.root / _PLUGIN).resolve()
+        if not path.is_relative_to(repo.root):
             raise RemitError(f"{_PLUGIN} leads outside the repository, to {path}")
         if _installed(repo).strip() and not self.is_installed(repo):
             raise RemitError(f"{_PLUGIN} is not remit's plugin. Move it away, and try again.")
-        exclude.add(repo, f"/{path.relative_to(repo.main_root)}")
+        exclude.add(repo, f"/{path.relative_to(repo.root)}")
         files.replace(path, _plugin(python_command("remit.hook", self.name)))
         return f"{self.title}: the plugin is {_PLUGIN}; it loads when opencode next starts"
 
@@ -112,7 +113,7 @@ class OpenCode(Runtime):
     def uninstall(self, repo: Repo) -> str | None:
         if not self.is_installed(repo):
             return None
-        path = repo.main_root / _PLUGIN
+        path = repo.root / _PLUGIN
         path.unlink()
         with suppress(OSError):
             path.parent.rmdir()
@@ -123,7 +124,7 @@ class OpenCode(Runtime):
         payload = {
             "input": {"tool": "write"},
             "output": {"args": {"filePath": path}},
-            "context": {"directory": str(repo.main_root)},
+            "context": {"directory": str(repo.root)},
         }
         command = _installed_command(repo)
         return (command_line(command), json.dumps(payload).encode()) if command else None
@@ -186,7 +187,7 @@ def _plugin(command: list[str]) -> str:
 
 
 def _installed(repo: Repo) -> str:
-    path = repo.main_root / _PLUGIN
+    path = repo.root / _PLUGIN
     return path.read_text("utf-8-sig", errors="replace") if path.is_file() else ""
 
 

@@ -31,16 +31,16 @@ class SettingsFile:
 
     @property
     def path(self) -> Path:
-        return (self.repo.main_root / self.name).resolve()
+        return (self.repo.root / self.name).resolve()
 
     @property
     def _original(self) -> Path:
         """The user's file as it was, for `uninstall` to put back with its own layout."""
-        return self.repo.state_dir / "originals" / self.name
+        return self.repo.git_dir / "remit" / "originals" / self.name
 
     @property
     def is_tracked(self) -> bool:
-        return bool(self.repo.git.at(self.repo.main_root).run("ls-files", "--", literal(self.name)))
+        return bool(self.repo.git.run("ls-files", "--", literal(self.name)))
 
     def __str__(self) -> str:
         return self.name + ", which git tracks; they do nothing in other clones" * self.is_tracked
@@ -79,7 +79,7 @@ class SettingsFile:
         return command_line(["sh", "-c", script])  # A teammate's own shell may be fish.
 
     def install(self, entries: dict[str, Json]) -> None:
-        if not self.path.is_relative_to(self.repo.main_root):
+        if not self.path.is_relative_to(self.repo.root):
             raise RemitError(f"{self.name} leads outside the repository, to {self.path}")
         current = read_json(self.path)
         settings = self._without_ours(current)
@@ -89,7 +89,7 @@ class SettingsFile:
         hooks = settings.setdefault("hooks", {})
         for event, entry in entries.items():
             hooks[event] = [*hooks.get(event, []), entry]
-        exclude.add(self.repo, f"/{self.path.relative_to(self.repo.main_root)}")
+        exclude.add(self.repo, f"/{self.path.relative_to(self.repo.root)}")
         if _pruned(settings) != _pruned(current):
             self._write(settings)
 
@@ -109,6 +109,10 @@ class SettingsFile:
                 os.removedirs(self.path.parent)
         self._original.unlink(missing_ok=True)
         return True
+
+    def differs_only_in_ours(self, other: Json) -> bool:
+        mine, theirs = (_pruned(self._without_ours(it)) for it in (read_json(self.path), other))
+        return {**mine, "version": None} == {**theirs, "version": None}
 
     def _versioned(self, settings: Json) -> Json:
         return {"version": self.version, **settings} if self.version else settings

@@ -21,6 +21,10 @@ class Worktree:
     started: bool = False
     """`remit worktree start` made it, and not a runtime or a person."""
 
+    @property
+    def exists(self) -> bool:
+        return (self.repo.root / ".git").exists()
+
     @classmethod
     def at(cls, tree: Repo) -> "Worktree":
         with suppress(FileNotFoundError):
