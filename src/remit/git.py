@@ -5,7 +5,7 @@ import os
 import re
 import signal
 import subprocess
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -162,6 +162,17 @@ class Git:
         while header := output.readline().strip():
             contents.append(output.read(int(header) + 1)[:-1] if header.isdigit() else None)
         return contents
+
+    def have_objects(self, names: Sequence[str]) -> list[bool]:
+        """Whether each name leads to an object."""
+        answers = self.run("cat-file", "--batch-check=found", "-z", stdin=nul_separated(names))
+        # Git repeats a name that is missing, and that may take more than one line.
+        rows, found = iter(answers.split("\n")), []
+        for name in names:
+            found.append(next(rows) == "found")
+            for _ in range(0 if found[-1] else name.count("\n")):
+                next(rows)
+        return found
 
     def config(self, key: str) -> str | None:
         result = self.attempt("config", "--get", key)
