@@ -3,10 +3,20 @@ import sys
 
 import click
 
-from remit.cli.common import current_repo, json_option, print_json, print_table
+from remit.cli.common import (
+    current_repo,
+    hint,
+    json_option,
+    print_json,
+    print_table,
+    require_person,
+)
+from remit.fence import restart
 from remit.ownership.allowlist import Line
-from remit.ownership.check import check_partition
-from remit.ownership.partition import session_names, sources
+from remit.ownership.check import Findings, check_partition
+from remit.ownership.mend import mend
+from remit.ownership.partition import Partition, session_names, sources
+from remit.ownership.stale import Survey, survey
 from remit.sessions.lookup import look_up
 from remit.text import count
 
@@ -42,33 +52,54 @@ def who(paths: tuple[str, ...], as_json: bool) -> None:
 
 
 @click.command()
+@click.option("--fix", is_flag=True, help="Make stale lines follow their files. For a person.")
 @json_option
-def check(as_json: bool) -> None:
-    """The proof is on the patterns, so it holds for files that do not exist yet too."""
+def check(fix: bool, as_json: bool) -> None:
+    """The proof is on the patterns, so it holds for files that do not exist yet too.
+    A line whose files were moved or deleted is stale, and fails the check.
+    """
     repo = current_repo()
+    edits = []
+    if fix:
+        require_person()
+        with restart.watching(repo, hint):
+            edits = mend(repo)
     findings = check_partition(sources(repo), repo)
+    found = Survey() if findings.errors else survey(repo, Partition.load(repo).pattern_lists)
+    problems = [*findings.messages, *map(str, found.stale)]
     if as_json:
-        print_json(
-            {
-                "ok": not findings.messages,
-                "errors": [
-                    {"file": str(error.file), "line": error.line, "problem": error.problem}
-                    for error in findings.errors
-                ],
-                "overlaps": [
-                    {
-                        "sessions": overlap.sessions,
-                        "lines": [_line_json(line) for line in overlap.lines],
-                        "example": overlap.example,
-                    }
-                    for overlap in findings.overlaps
-                ],
-            }
-        )
+        fixed = [{**_line_json(e.line), "now": e.texts, "left_to": e.ceded} for e in edits]
+        print_json({"ok": not problems, **_check_json(findings, found), "fixed": fixed})
     else:
         all_well = f"{count(len(session_names(repo)), 'allowlist')}, no overlap."
-        click.echo("\n".join(findings.messages) or all_well)
-    sys.exit(1 if findings.messages else 0)
+        click.echo("\n".join([*map(str, edits), *(problems or [all_well])]))
+        if found.unmatched:
+            hint("\n".join(f"note: {line} matches no file" for line in found.unmatched))
+        if found.stale:
+            hint("To make these lines follow their files, a person runs: remit check --fix")
+    sys.exit(1 if problems else 0)
+
+
+def _check_json(findings: Findings, found: Survey) -> dict[str, object]:
+    return {
+        "errors": [
+            {"file": str(error.file), "line": error.line, "problem": error.problem}
+            for error in findings.errors
+        ],
+        "overlaps": [
+            {
+                "sessions": overlap.sessions,
+                "lines": [_line_json(line) for line in overlap.lines],
+                "example": overlap.example,
+            }
+            for overlap in findings.overlaps
+        ],
+        "stale": [
+            {**_line_json(stale.line), "moved": stale.moved, "deleted": stale.deleted}
+            for stale in found.stale
+        ],
+        "unmatched": [_line_json(line) for line in found.unmatched],
+    }
 
 
 def _line_json(line: Line) -> dict[str, object]:

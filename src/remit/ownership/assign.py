@@ -10,6 +10,7 @@ from filelock import FileLock
 from remit import files
 from remit.errors import BrokenFileError, RemitError, UsageError
 from remit.ownership.allowlist import Allowlist, Line
+from remit.ownership.births import recording
 from remit.ownership.check import describe, overlaps_in
 from remit.ownership.overlap import find_overlaps
 from remit.ownership.partition import SUFFIX, Partition, file_of, parse, unknown_session
@@ -37,7 +38,7 @@ def unassign(repo: Repo, session: str, patterns: Sequence[str]) -> None:
 
 def dissolve(repo: Repo, session: str) -> str:
     """Delete a session's allowlist, even a broken one. Returns what it said."""
-    with _lock(repo):
+    with editing_lock(repo):
         path = repo.main_root / file_of(session)
         if "/" in session or not os.path.lexists(path):
             raise RemitError(unknown_session(repo, session))
@@ -101,7 +102,7 @@ def _lies_within(line: Line, target: Line) -> bool:
 
 @contextmanager
 def _editing(repo: Repo, session: str) -> Iterator[_Draft]:
-    with _lock(repo):
+    with editing_lock(repo):
         before = Partition.load(repo).allowlists
         draft = _Draft(repo, _valid(session))
         yield draft
@@ -119,10 +120,11 @@ def _editing(repo: Repo, session: str) -> Iterator[_Draft]:
         if made:
             advice = "Nothing was changed. Narrow the path, or free it first with `remit unassign`."
             raise RemitError("\n".join([*made, advice]))
-        files.replace(draft.path.resolve(), b"".join(draft.rows))
+        with recording(repo, [file_of(session)]):
+            files.replace(draft.path.resolve(), b"".join(draft.rows))
 
 
-def _lock(repo: Repo) -> FileLock:
+def editing_lock(repo: Repo) -> FileLock:
     return FileLock(repo.state_dir / "ownership.lock")
 
 

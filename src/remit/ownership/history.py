@@ -65,6 +65,7 @@ class History:
         limit = [f"--max-count={RECENT_COMMITS}"] * recent_only
         line = repo.git.run("rev-list", "--first-parent", *limit, "--ignore-missing", "HEAD", "--")
         commits = line.split()
+        self._depth = {commit: depth for depth, commit in enumerate(commits)}
         older = commits[RECENT_COMMITS:]
         self.commits = commits[:RECENT_COMMITS] + older[:: -(len(older) // OLDER_STEPS + 1)][::-1]
         self.removals: dict[str, list[int]] = defaultdict(list)
@@ -89,6 +90,12 @@ class History:
         for step, summary, paths in self._changes(wanted - {UNCOMMITTED}, *_RENAMES):
             self._arrivals[step].note(summary, paths)
         return self._arrivals
+
+    def came_after(self, step: int, commit: str | None) -> bool | None:
+        """Whether `step` is newer than `commit`. None if that is not in this history."""
+        if commit not in self._depth:
+            return None
+        return self._depth[self.commits[step - 1]] < self._depth[commit]
 
     def ownership_edits(self) -> dict[str, list[int]]:
         """The steps that changed each file in `ownership/`, newest first."""
@@ -125,7 +132,7 @@ class History:
                 yield step_to[commit], summary, paths
 
     def _uncommitted_arrivals(self) -> Arrivals:
-        """Git sees an untracked file as a rename only once it is announced, so announce in a copy."""
+        """Git finds no rename to an untracked file, so announce those in a copy of the index."""
         staged, unstaged, overall = Arrivals(), Arrivals(), Arrivals()
         with tempfile.TemporaryDirectory() as scratch:
             alternates = Path(scratch, "info", "alternates")

@@ -27,6 +27,11 @@ class Partition:
         parsed = (parse(name, content, repo.folds_case) for name, content in found.items())
         return cls({allowlist.name: allowlist for allowlist in parsed}, settings)
 
+    @property
+    def pattern_lists(self) -> list[Allowlist]:
+        """The allowlists, and the patterns in the settings."""
+        return [*self.allowlists.values(), self.settings.shared, self.settings.generated]
+
     def owners(self, path: str) -> list[str]:
         """More than one only where a hand edit has made an overlap."""
         return [name for name, allowlist in self.allowlists.items() if allowlist.matches(path)]

@@ -13,7 +13,7 @@ from remit.ownership.listing import Listing
 from remit.ownership.shapes import Shape
 from remit.ownership.trails import Trail, trails
 from remit.repo import Repo
-from remit.text import count, printable, some_of
+from remit.text import count, some_of
 
 _LEFTOVERS = frozenset({"__pycache__", "node_modules", "build", "dist", "target"})
 _GLANCE = 200
@@ -122,7 +122,7 @@ def _leads_to(repo: Repo, stale: Stale, path: str) -> bool:
 
 
 def _judge(history: History, owner: Mapping[Line, Allowlist], found: list[Trail]) -> list[Stale]:
-    """An idle carve-out is harmless, unless its files slipped back in or their owner's line goes."""
+    """An idle carve-out is harmless, unless its files slip back in or their owner's line goes."""
     claimed = {path for trail in found if trail.line.includes for path in trail.left}
     found = [
         trail

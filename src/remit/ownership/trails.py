@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from remit.errors import BrokenFileError
 from remit.ownership.allowlist import Line
+from remit.ownership.births import Birth, births
 from remit.ownership.history import UNCOMMITTED, History
 from remit.ownership.listing import Listing
 from remit.ownership.partition import parse
@@ -50,7 +51,7 @@ def _ignored(history: History, paths: set[str]) -> set[str]:
 
 
 def _forget_what_came_before(history: History, found: Sequence[Trail]) -> None:
-    """A line is older than a step if every version since has it, or its file is that old."""
+    """Unless remit wrote it, a line is as old as its unbroken run of commits, or as its file."""
     steps = {step for trail in found for step in trail.left.values()} - {UNCOMMITTED}
     if not steps:
         return
@@ -66,14 +67,19 @@ def _forget_what_came_before(history: History, found: Sequence[Trail]) -> None:
     versions = defaultdict(list)
     for (file, step), content in zip(wanted, history.repo.git.read_objects(names), strict=True):
         versions[file].append((step, content or b""))
+    written = {file: births(history.repo, file) for file in versions}
     for trail in found:
         line = trail.line
         lacking = (step for step, content in versions[line.file] if not _has(content, line))
-        born = next(lacking, last + 1)
+        absent = next(lacking, last + 1)
         saved = (history.repo.root / line.file).stat().st_mtime
-        trail.left = {
-            path: step for path, step in trail.left.items() if step < born or saved < times[step]
-        }
+        birth = written[line.file].get(line.text, Birth(saved))
+        lived = {UNCOMMITTED}
+        for step in set(trail.left.values()) - lived:
+            known = history.came_after(step, birth.head)
+            if known or (known is None and (step < absent or birth.saved < times[step])):
+                lived.add(step)
+        trail.left = {path: step for path, step in trail.left.items() if step in lived}
 
 
 def _has(content: bytes, line: Line) -> bool:
