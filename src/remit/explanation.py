@@ -69,6 +69,8 @@ def _describe(effect: effects.Effect, context: Context) -> tuple[str, list[Targe
             return "commit", [Target("a commit made by hand")]
         case effects.UseEnvironment():
             return "use", [Target("the test environment")]
+        case effects.RunFullCheck():
+            return "run", [Target("the full check")]
         case effects.Unreadable(reason):
             return "unknown", [Target(reason)]
     return {effects.Amend: "amend", effects.BypassHooks: "skip hooks"}[type(effect)], []

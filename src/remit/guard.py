@@ -92,6 +92,7 @@ def effects_of(command: str, context: Context) -> list[Effect]:
         options.programs,
         options.wrappers,
         options.lock.commands,
+        options.gate.check,
     )
 
 

@@ -96,6 +96,7 @@ def _react(runtime: Runtime, call: Call, context: Context, home: Repo) -> Iterat
             checkpoints.after_call(context, call.command, call.writes)
             if holds.has_claims(home, caller):
                 holds.clear_settled(home)
+            yield from _file_findings(call, context, home)
         case Event.STOP:
             yield reminder(context.access(home))
             shell_calls.finish_all(home, caller)
@@ -106,6 +107,15 @@ def _react(runtime: Runtime, call: Call, context: Context, home: Repo) -> Iterat
                 commits.forget_shell(home, origin.session_id)
     if call.event in runtime.informs_at and call.can_inform:
         yield from notices.collect(home, caller)
+
+
+def _file_findings(call: Call, context: Context, home: Repo) -> Iterator[str]:
+    with suppress(RemitError, OSError):
+        if (call.command or call.writes) and context.access(home).partition.settings.file_checks:
+            # Imported here because most repositories have no such check.
+            from remit.gate.file_checks import findings
+
+            yield from findings(context, call.command, call.writes)
 
 
 def main(name: str) -> None:

@@ -11,10 +11,20 @@ from remit.errors import RemitError
 from remit.identity import Caller, Kind
 from remit.ownership.guard_files import is_guard_file
 from remit.repo import Repo
-from remit.sessions import presence, refusals
+from remit.sessions import halts, presence, refusals
 from remit.sessions.tenure import Tenure
 
 _MOST_REFUSALS = 5
+
+
+@dataclass(frozen=True)
+class RedGates:
+    count: int
+    halted: bool
+    seconds_ago: int
+    log: str
+    resume: str | None
+    """The command that ends the halt."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,8 @@ class Session:
     uncommitted: list[str]
     oldest_edit_seconds: int | None
     """How long ago the least recently changed of those files was changed."""
+    red_gates: RedGates | None
+    """Those since its last green one."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +60,7 @@ class Overview:
 
 
 def survey(repo: Repo, caller: Caller) -> Overview:
-    tenure, active = Tenure(repo), presence.active(repo)
+    tenure, active, reds = Tenure(repo), presence.active(repo), halts.reds(repo)
     changed: dict[Caller | None, list[str]] = defaultdict(list)
     for path in dict.fromkeys(change.path for change in repo.git.status()):
         theirs = [] if is_guard_file(path, repo.folds_case) else tenure.sessions_with(path)
@@ -67,8 +79,11 @@ def survey(repo: Repo, caller: Caller) -> Overview:
             sorted({loan.path for loan in tenure.loans if loan.borrower == str(session)}),
             changed[session],
             max((_age(repo.root / path) for path in changed[session]), default=None),
+            _red_gates(repo, session, reds[session]) if session in reds else None,
         )
-        for session in dict.fromkeys([*allowlists, *active])
+        for session in dict.fromkeys(
+            [*allowlists, *active, *(it for it in reds if reds[it].halted)]
+        )
     ]
     installed = repo.install_record.exists()
     lately = time.time() - presence.SILENCE_SECONDS
@@ -76,6 +91,12 @@ def survey(repo: Repo, caller: Caller) -> Overview:
     return Overview(
         installed, wiring.gaps(repo), sessions, changed[None], *_run_locks(repo), refused
     )
+
+
+def _red_gates(repo: Repo, session: Caller, reds: halts.Reds) -> RedGates:
+    resume = halts.resume_command(session) if reds.halted else None
+    log = str(halts.log_of(repo, reds))
+    return RedGates(reds.count, reds.halted, int(time.time() - reds.time), log, resume)
 
 
 def _run_locks(repo: Repo) -> tuple[list[lock.Holder], str | None]:

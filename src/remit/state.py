@@ -35,6 +35,8 @@ class Schema(NamedTuple):
     file: str
     version: int
     definitions: tuple[str, ...]
+    in_working_tree: bool = False
+    """A command in a runtime's sandbox must write it, so it cannot be in the git directory."""
 
 
 _STATE = Schema("state.db", VERSION, tuple(f"TABLE {table}" for table in _TABLES))
@@ -45,7 +47,7 @@ class StateError(RemitError):
 
 
 def file_of(repo: Repo, schema: Schema = _STATE) -> Path:
-    return repo.state_dir / schema.file
+    return (repo.agent_work_dir if schema.in_working_tree else repo.state_dir) / schema.file
 
 
 def query(repo: Repo, sql: str, *parameters: object, schema: Schema = _STATE) -> list[Any]:
@@ -59,7 +61,7 @@ def query(repo: Repo, sql: str, *parameters: object, schema: Schema = _STATE) ->
 @contextmanager
 def transaction(repo: Repo, schema: Schema = _STATE) -> Iterator[sqlite3.Connection]:
     """Changes that are made all or not at all, while nobody else makes any."""
-    repo.state_dir.mkdir(exist_ok=True)
+    file_of(repo, schema).parent.mkdir(exist_ok=True)
     with _connection(repo, schema) as database:
         # This is safe against a killed process. Only a power cut could lose the last changes.
         database.execute("PRAGMA synchronous = OFF")

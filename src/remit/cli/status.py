@@ -8,7 +8,7 @@ from remit import lock
 from remit.cli.common import current_caller, current_repo, json_option, print_json, table
 from remit.errors import RemitError
 from remit.overview import Overview, Session, survey
-from remit.text import age, some_of
+from remit.text import age, count, printable, some_of
 
 _REFRESH_SECONDS = 1
 _OTHER_SCREEN, _FIRST_SCREEN, _HOME = "\x1b[?1049h\x1b[?7l", "\x1b[?7h\x1b[?1049l", "\x1b[H"
@@ -62,6 +62,12 @@ def _board(overview: Overview) -> list[str]:
     lines = table(rows, ["SESSION", "STATE", "REMIT", "UNCOMMITTED", "OLDEST EDIT"]) if rows else []
     if not overview.sessions:
         lines.append("No session is at work, and none has an allowlist: remit assign NAME PATH…")
+    for session in overview.sessions:
+        if red := session.red_gates:
+            state = "is halted after" if red.halted else "has had"
+            what = f"{count(red.count, 'red gate')}, the last {age(red.seconds_ago)} ago"
+            lines += ["", f"{session.name} {state} {what}: {printable(red.log)}"]
+            lines += [f"To let it go on: {red.resume}"] * red.halted
     held = [
         f"Run lock{f' {holder.name}' * (holder.name != lock.DEFAULT)}: held by {holder}"
         for holder in overview.run_locks
@@ -82,9 +88,10 @@ def _board(overview: Overview) -> list[str]:
 
 def _row(session: Session) -> list[str]:
     kinds = {"": session.patterns, "holds ": session.holds, "borrows ": session.borrowed}
+    halted = session.red_gates and session.red_gates.halted
     return [
         session.name + " (you)" * session.is_caller,
-        "at work" if session.active else "-",
+        "halted" if halted else "at work" if session.active else "-",
         "; ".join(verb + some_of(paths) for verb, paths in kinds.items() if paths) or "-",
         some_of(session.uncommitted) or "-",
         "-" if session.oldest_edit_seconds is None else age(session.oldest_edit_seconds),

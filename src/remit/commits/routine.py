@@ -13,10 +13,11 @@ from remit.effects import Amend, Commit, Effect
 from remit.errors import BusyError, RemitError
 from remit.git import Git, literal, nul_separated
 from remit.identity import Caller
+from remit.ownership.partition import load_settings
 from remit.repo import Repo
 from remit.rules import Context, judge
 from remit.rules.access import Access
-from remit.sessions import authors, holds, refusals
+from remit.sessions import authors, halts, holds, refusals
 from remit.text import some_of
 
 
@@ -78,6 +79,8 @@ class Committer:
                 self._judge(git, asked, arguments, stdin, incoming)
                 if not (asked.reads_working_tree or incoming):
                     tree = private.run("write-tree", ok=(0, 128))
+                if tree:
+                    self._require_green(base, tree)
 
             def in_gits_process() -> None:
                 attempt.hold()
@@ -134,6 +137,8 @@ class Committer:
     ) -> None:
         """Refuse what the index alone does not rule out. The runtime may have turned hooks off."""
         root = str(self.repo.root)
+        if halt := halts.why_halted(self.repo, self.caller):
+            raise RemitError("\n".join(halt))
         if asked.amends:
             self._require(Amend(root, source="git commit --amend"))
         if asked.reads_working_tree and not asked.asks:
@@ -156,6 +161,12 @@ class Committer:
                 refusals.record(self.repo, self.caller, refusal.summary)
             raise RemitError(str(refusal).removeprefix("remit: "))
 
+    def _require_green(self, base: str | None, tree: str) -> None:
+        if load_settings(self.repo).options.gate.required:
+            from remit.gate import require_green
+
+            require_green(self.repo, self.caller, base, tree)
+
     def _context(self) -> Context:
         return Context(self.caller, str(self.git.directory), self.repo.env)
 
@@ -163,11 +174,13 @@ class Committer:
         """Take back a commit that has turned out to hold more than was judged."""
         git, span = self.repo.git, f"{base}..HEAD" if base else "HEAD"
         landed = git.run("rev-list", "--first-parent", span, "--").split()
-        if len(landed) == 1 and took_from_tree:
+        if len(landed) == 1:
             # With hooks off, nothing else sees what was picked at a prompt, or written meanwhile.
-            paths = git.changed_between(base, landed[0]) if base else git.paths_of(landed[0])
             try:
-                self._require(Commit(str(self.repo.root), tuple(paths)))
+                if took_from_tree:
+                    paths = git.changed_between(base, *landed) if base else git.paths_of(*landed)
+                    self._require(Commit(str(self.repo.root), tuple(paths)))
+                self._require_green(base, landed[0])
             except RemitError:
                 self._take_back(landed[0], base)
                 raise

@@ -68,12 +68,15 @@ def _allows(repo: Repo, pid: str | None, stage: str, *, warn: bool = False) -> b
     """Judge the index. What passes is approved for git process `pid`, which need not ask again."""
     if stage != "pre-commit":
         return True
+    from remit.githooks import gating
     from remit.guard import check_commit
     from remit.sessions import authors, holds
 
     caller = callers.of_process(repo.env, repo)
     with _still_index(repo) as still:
         verdict = check_commit(still, caller, work_of)
+        if not (verdict.refusal or caller.is_person):
+            verdict = replace(verdict, refusal=gating.refusal_of_index(still, caller))
         if pid and not (verdict.refusal or caller.is_person):
             with suppress(RemitError, OSError):
                 git = still.committing_git.with_config("core.hooksPath", os.devnull)

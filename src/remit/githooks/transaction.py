@@ -9,6 +9,7 @@ from pathlib import Path
 
 from remit import guard
 from remit.effects import Action, Amend, Commit, Effect, Listed, Sweep
+from remit.githooks import gating
 from remit.githooks.scripts import MASK_PREFIX
 from remit.identity import Caller
 from remit.repo import Repo
@@ -61,7 +62,7 @@ def _check_landing(repo: Repo, context: Context, new: str, ref: str, verb: str) 
     replayed = set(git.records(*listing, *replaced, "--") if rebasing else ())
 
     effects: list[Effect] = []
-    landed = []
+    landed, gated = [], []
     for oid, parents, stamp in commits:
         if verb == "commit" and old and old not in parents:
             effects.append(Amend(root))
@@ -75,9 +76,13 @@ def _check_landing(repo: Repo, context: Context, new: str, ref: str, verb: str) 
                 landed.append(oid)
             continue
         landed.append(oid)
-        if paths:
+        if paths or verb == "commit":
             effects.append(Commit(root, tuple(paths), applied=verb in _REPLAYING))
+            # An amended commit is gated by what it adds to the one that it replaces.
+            gated.append((old if verb == "commit" and old else next(iter(parents), None), oid))
     refusal = guard.check_effects(effects, context).refusal
+    for base, oid in gated:
+        refusal = refusal or gating.refusal_of(repo, context.caller, base, oid)
     if landed and not refusal:
         authors.expect(repo, context.caller, f"pending-{new}", landed)
     return refusal

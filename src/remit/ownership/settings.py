@@ -4,7 +4,7 @@ import re
 import tomllib
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import msgspec
 import msgspec.inspect
@@ -30,6 +30,8 @@ class GateOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True, renam
     check: str = ""
     setup: str = ""
     file_check: dict[str, str] = {}
+    fix_passes: Annotated[int, msgspec.Meta(ge=0)] = 1
+    required: bool = False
 
 
 class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
@@ -51,6 +53,7 @@ class Settings:
     options: Options
     shared: Allowlist
     generated: Allowlist
+    file_checks: list[tuple[Allowlist, str]]
 
 
 @lru_cache(maxsize=64)
@@ -67,12 +70,19 @@ def parse_settings(content: bytes, folds_case: bool) -> Settings:
     if options.version != 1:
         problem = f"version {options.version} is not one that this remit reads; upgrade remit"
         raise BrokenFileError(FILE, _line_of("version", lines), problem)
+    if options.gate.required and not options.gate.check.strip():
+        raise BrokenFileError(FILE, _line_of("required", lines), "gate.required needs a gate.check")
+    for pattern, command in options.gate.file_check.items():
+        if "{path}" not in command:
+            problem = f"the file-check for {printable(pattern)} has no {{path}} in it"
+            raise BrokenFileError(FILE, _line_of(pattern, lines), problem)
 
     def patterns(texts: list[str]) -> Allowlist:
         numbered = [(_line_of(text, lines) or 1, text) for text in texts]
         return Allowlist.of("", FILE, numbered, folds_case=folds_case)
 
-    return Settings(options, patterns(options.shared), patterns(options.generated))
+    file_checks = [(patterns([key]), command) for key, command in options.gate.file_check.items()]
+    return Settings(options, patterns(options.shared), patterns(options.generated), file_checks)
 
 
 def _explained(error: msgspec.ValidationError, lines: list[str]) -> BrokenFileError:

@@ -9,6 +9,7 @@ from remit.ownership.partition import staged_sources
 from remit.repo import OWNERSHIP, Repo
 from remit.rules.access import Access
 from remit.rules.context import Context
+from remit.rules.gating import judge_halt
 from remit.rules.history import is_lone_and_unnamed
 from remit.rules.refusal import Refusal, files_in_the_way, way_forward
 from remit.rules.suggestions import FEW_NAMES, scoped_command
@@ -27,6 +28,8 @@ def judge_commit(commit: Commit, context: Context) -> Refusal | None:
     if place is None:
         return None
     access = place.access
+    if halt := judge_halt(access):
+        return halt
     own, obstacles = access.split(os.path.join(place.path, path) for path in commit.paths)
     if not obstacles:
         return None
@@ -42,10 +45,15 @@ def judge_index(commit: CommitIndex, context: Context) -> Refusal | None:
     access = context.guarded_tree(commit.directory)
     if access is None:
         return None
+    if halt := judge_halt(access):
+        return halt
     if commit.by_path_lookup and is_routed(access.repo, context.caller, context.env):
         return None
     if obstacles := access.split(staged_commit(access.repo).paths)[1]:
         problem = f"would also commit {files_in_the_way(obstacles)}."
+    elif context.git_hooks_off and access.partition.settings.options.gate.required:
+        problem = f"would commit without the gate being asked, {_NO_HOOKS}."
+        return Refusal(problem, own_commit(commit.message, access, context), commit)
     elif _is_unwatched(access, context) and not access.repo.is_linked_worktree:
         problem = f"would commit whatever anyone has staged by the time it runs, {_NO_HOOKS}."
     else:

@@ -8,9 +8,10 @@ from collections.abc import Mapping, Sequence
 
 from remit.effects import Effect, Unreadable
 from remit.program_table import Program
+from remit.shell.full_check import FullCheckWalker
 from remit.shell.invocation import Invocation
 from remit.shell.limits import LimitError
-from remit.shell.locked_runs import LockedRunWalker, with_whole_command
+from remit.shell.locked_runs import with_whole_command
 from remit.shell.programs import readers_with
 from remit.shell.values import UNKNOWN
 
@@ -22,9 +23,10 @@ def read_command(
     programs: Mapping[str, Program] | None = None,
     wrappers: Sequence[str] = (),
     lock_commands: Sequence[str] = (),
+    full_check: str = "",
 ) -> list[Effect]:
     """What `text` may do if a shell runs it in `directory`: each effect once, in order."""
-    walker = LockedRunWalker(env, readers_with(programs or {}, wrappers), lock_commands)
+    walker = FullCheckWalker(env, readers_with(programs or {}, wrappers), lock_commands, full_check)
     # A shell drops NULs, and no path can hold half of a surrogate pair.
     text = text.replace("\0", "").encode(errors="replace").decode()
     try:
@@ -32,4 +34,6 @@ def read_command(
     except LimitError as error:
         return [Unreadable(str(error))]
     must_wait = walker.leaves_a_run_behind
-    return [with_whole_command(effect, text, must_wait) for effect in dict.fromkeys(walker.effects)]
+    # The check is first, so that nobody is told to take the run lock for what is refused anyway.
+    effects = dict.fromkeys([*walker.full_checks, *walker.effects])
+    return [with_whole_command(effect, text, must_wait) for effect in effects]

@@ -34,7 +34,7 @@ _PLAIN_TEXT = re.compile(r"(?!\w+=|(time|command|builtin|exec|eval|noglob) )[\w@
 
 
 @dataclass(frozen=True)
-class _Run:
+class Run:
     program: str
     words: tuple[str, ...]
     directory: str
@@ -42,7 +42,7 @@ class _Run:
     """Those that the command sets. `E2E=1 pytest` is not every run of pytest."""
 
     @classmethod
-    def of(cls, call: Invocation) -> "_Run":
+    def of(cls, call: Invocation) -> "Run":
         program, words = call.program, [known_start(word) for word in call.arguments]
         if program in _PACKAGE_MANAGERS:
             # They all run the same scripts, with or without the word.
@@ -80,7 +80,8 @@ class LockedRunWalker(Walker):
         self, env: Mapping[str, str], readers: Mapping[str, Reader], listed: Sequence[str]
     ) -> None:
         super().__init__(env, readers)
-        self._listed = [run for text in listed for run in _runs_in(text)]
+        self._listed = [run for text in listed for run in runs_in(text)]
+        self.watched_programs = {run.program for run in self._listed}
         self._locks_held = 0
         self.leaves_a_run_behind = False
 
@@ -93,7 +94,7 @@ class LockedRunWalker(Walker):
         return ends
 
     def invoke(self, call: Invocation) -> Outcome:
-        if self._listed and not self._locks_held and self._is_listed(_Run.of(call)):
+        if self._listed and not self._locks_held and self._is_listed(Run.of(call)):
             self.effects.append(UseEnvironment(known_start(call.directory), source=call.source))
         locks = _takes_the_lock(call)
         self._locks_held += locks
@@ -103,11 +104,13 @@ class LockedRunWalker(Walker):
             self._locks_held -= locks
 
     def _understands(self, name: Value, state: State) -> bool:
-        program = _Run.of(Invocation([name], "", {}, UNKNOWN, "")).program if self._listed else None
-        may_be_listed = any(program in (run.program, "coverage") for run in self._listed)
-        return may_be_listed or super()._understands(name, state)
+        if self.watched_programs:
+            program = Run.of(Invocation([name], "", {}, UNKNOWN, "")).program
+            if program in self.watched_programs or program == "coverage":
+                return True
+        return super()._understands(name, state)
 
-    def _is_listed(self, run: _Run) -> bool:
+    def _is_listed(self, run: Run) -> bool:
         candidates = [listed for listed in self._listed if listed.program == run.program]
         if not candidates or not run.directory or run.only_looks:
             return False
@@ -132,7 +135,7 @@ def _takes_the_lock(call: Invocation) -> bool:
     return _LOCK_RUN.parse(call.arguments[2:]).value("name") in (None, "default")
 
 
-def _is_instance(run: _Run, listed: _Run, root: str) -> bool:
+def _is_instance(run: Run, listed: Run, root: str) -> bool:
     """Each word of the listed command is in the run, among whatever others."""
     if run.manages_packages and not listed.manages_packages:
         return False
@@ -197,7 +200,7 @@ def _lies_within(path: str, listed: str) -> bool:
 class _Recorder(Walker):
     def __init__(self) -> None:
         super().__init__({}, READERS)
-        self.runs: list[_Run] = []
+        self.runs: list[Run] = []
 
     def _understands(self, name: Value, state: State) -> bool:
         return True
@@ -208,7 +211,7 @@ class _Recorder(Walker):
         return super()._dispatch(words, state, source)
 
     def invoke(self, call: Invocation) -> Outcome:
-        run, start = _Run.of(call), len(self.runs)
+        run, start = Run.of(call), len(self.runs)
         outcome = super().invoke(call)
         is_wrapper = any(it.program or run.program == call.program for it in self.runs[start:])
         if run.program == "npm" or not is_wrapper:
@@ -217,7 +220,7 @@ class _Recorder(Walker):
 
 
 @lru_cache(maxsize=256)
-def _runs_in(listed: str) -> list[_Run]:
+def runs_in(listed: str) -> list[Run]:
     """What a listed command comes to without its own wrappers, such as `uv run` or `npx`."""
     recorder = _Recorder()
     recorder.script(listed, Invocation((), "/", {}, UNKNOWN, ""), ["bash"])

@@ -1,0 +1,47 @@
+"""What has passed, and whether that lets a session commit."""
+
+import hashlib
+
+from remit.errors import RemitError
+from remit.git import Git
+from remit.identity import Caller
+from remit.ownership.partition import load_settings
+from remit.ownership.settings import GateOptions
+from remit.repo import Repo
+from remit.sessions import halts
+
+
+def require_running(repo: Repo, session: Caller) -> None:
+    """Raises a RemitError if red gates have halted the session."""
+    if halt := halts.why_halted(repo, session):
+        raise RemitError("\n".join(halt))
+
+
+def require_green(repo: Repo, session: Caller, base: str | None, tree: str) -> None:
+    """Raises a RemitError if the settings ask for a gate that this commit has not passed.
+
+    The same changes on a later HEAD will do. Otherwise busy peers could hold a commit off for ever.
+    """
+    git, options = repo.git, load_settings(repo).options.gate
+    if session.is_person or not options.required or (base and not git.changed_between(base, tree)):
+        return
+    keys = tree_key(git, options, tree), change_key(git, options, base, tree)
+    if not any(halts.is_green(repo, key) for key in keys):
+        raise RemitError(
+            "a commit needs a green gate here, and exactly these changes have not had one.\n"
+            "For a part of your changes, give it --staged or their paths. Run: remit gate"
+        )
+
+
+def tree_key(git: Git, options: GateOptions, revision: str) -> str:
+    return _key(options, git.run("rev-parse", f"{revision}^{{tree}}"))
+
+
+def change_key(git: Git, options: GateOptions, base: str | None, revision: str) -> str:
+    base = base or git.run("hash-object", "-t", "tree", "--stdin")
+    listing = ["-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"]
+    return _key(options, git.run("diff-tree", *listing, base, revision, "--"))
+
+
+def _key(options: GateOptions, content: str) -> str:
+    return hashlib.sha256(ascii((options.check, options.setup, content)).encode()).hexdigest()
