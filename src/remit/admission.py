@@ -9,13 +9,16 @@ from remit.effects import RunRemit, Write
 from remit.guard import Verdict
 from remit.identity import FENCE_VARIABLE
 from remit.rules import Context, Refusal
-from remit.sessions import callers
+from remit.sessions import callers, stashes
 
 _ATTEMPTS = 5
 
 
 def admit(command: str | None, writes: Sequence[str], context: Context) -> Verdict:
     """A shell tool's `command`, or else a file tool's `writes`."""
+    if context.home and context.home.has_worktrees:
+        with suppress(OSError):
+            stashes.release(context.home, context.caller)
     for _ in range(_ATTEMPTS):
         if command is None:
             verdict = guard.check_writes(writes, context)

@@ -5,7 +5,8 @@ from remit.identity import FENCE_VARIABLE, Kind
 from remit.ownership.partition import file_of
 from remit.rules import Context
 from remit.rules.access import Access
-from remit.rules.refusal import your_remit
+from remit.rules.refusal import how_to_land, where_to_work, your_remit
+from remit.sessions.worktrees import Worktree
 from remit.text import some_of
 
 _HOUSE_RULES = (
@@ -23,7 +24,10 @@ def briefing(context: Context) -> str:
     if context.home is None:
         return ""
     try:
-        standing = _standing(context.access(context.home))
+        access = context.access(context.home)
+        if access.builds and access.workplace:
+            return _in_worktree(access, access.workplace) + _about_gate(access)
+        standing = _standing(access) + _about_gate(access)
     except RemitError as error:
         standing = f"Writes are refused until the user mends this: {error}"
     if context.env.get(FENCE_VARIABLE):
@@ -31,8 +35,27 @@ def briefing(context: Context) -> str:
     return f"remit: you share this working tree with other agents. {standing}\n{_HOUSE_RULES}"
 
 
+def _in_worktree(access: Access, worktree: Worktree) -> str:
+    text = (
+        f"remit: you are {access.caller}, and have a worktree of your own: {worktree.repo.root}\n"
+        "Change, stage and commit anything there but ownership/ and the hook settings. The shared "
+        "tree and other worktrees are only for reading, and the stash is shared with them.\n"
+        f"{how_to_land(access)}"
+    )
+    if worktree.started and access.allowlist:
+        text += f"\n{your_remit(access, limit=20)}; landing other paths takes the user."
+    return text
+
+
+def _about_gate(access: Access) -> str:
+    check = access.partition.settings.options.gate.check
+    return f"\nDo not run `{check}` yourself. Run: remit gate" if check and access.builds else ""
+
+
 def _standing(access: Access) -> str:
     caller = access.caller
+    if access.barrier and access.builds:
+        return f"This worktree is another session's, so only read here. {where_to_work(access)}"
     if access.allowlist:
         return (
             f"You are the session {caller}.\n{your_remit(access, limit=20)} "

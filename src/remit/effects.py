@@ -204,6 +204,48 @@ class BypassHooks(Effect):
     """None for a setting that every repository reads."""
 
 
+# Worktrees, and what they share
+
+
+@dataclass(frozen=True)
+class AddWorktree(Effect):
+    directory: str
+    folder: str
+
+
+@dataclass(frozen=True)
+class RemoveWorktree(Effect):
+    """Delete a linked worktree, or move it away."""
+
+    folder: str
+    by_git: bool = True
+    """With `git worktree`, which keeps uncommitted work unless it is `forced`."""
+    forced: bool = False
+
+
+@dataclass(frozen=True)
+class SetBranch(Effect):
+    """Move or delete a local branch, with no regard for a tree that has it checked out."""
+
+    directory: str
+    branch: str
+
+
+@dataclass(frozen=True)
+class PushStash(Effect):
+    directory: str
+
+
+@dataclass(frozen=True)
+class UseStash(Effect):
+    """Pop, apply or drop one entry of the stash."""
+
+    directory: str
+    verb: str
+    entry: str | None
+    """Its commit. None for one that the same command has made."""
+
+
 # The test environment
 
 

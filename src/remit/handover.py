@@ -8,7 +8,7 @@ from remit.identity import Caller, Kind
 from remit.ownership.partition import session_names, unknown_session
 from remit.repo import Repo
 from remit.rules.access import Access
-from remit.sessions import holds, loans, notices
+from remit.sessions import holds, loans, notices, stashes, worktrees
 from remit.sessions.holds import Hold
 from remit.sessions.loans import Loan
 from remit.text import command_line, printable, some_of
@@ -17,6 +17,12 @@ from remit.text import command_line, printable, some_of
 def take_holds(access: Access) -> bool:
     """Hold what an allowed call is about to write. False if another session got in first."""
     repo, caller, seen = access.repo, access.caller, access.tenure.claims
+    if not _take_worktree(access):
+        return False
+    for folder in access.plans.new_worktrees:
+        worktrees.expect(repo, caller, folder)
+    if access.plans.pops_stash:
+        stashes.reserve(repo, caller)
     if not access.wanted:
         return True
     claimed = filter(None, (seen.get(repo.spelling(path)) for path in access.wanted))
@@ -32,12 +38,27 @@ def take_holds(access: Access) -> bool:
     return True
 
 
+def _take_worktree(access: Access) -> bool:
+    """A worktree that a runtime or a person made goes to the first session that works in it."""
+    repo, caller, seen = access.repo, access.caller, access.worktree
+    if seen is None or seen.owner == caller or not access.is_private:
+        return True
+    left = [change.path for change in repo.git.status()] if seen.owner else []
+    if seen.owner and left:
+        checkpoints.save(repo, seen.owner, left, f"before {caller} took it over")
+    if not worktrees.take(seen, caller):
+        return False
+    if seen.owner and left:
+        _announce_takeover(repo, seen.owner, caller, left)
+    return True
+
+
 def lend(access: Access, paths: Sequence[str], borrower: str) -> list[Loan]:
     """All of `paths`, or nothing. A session lends its own; a person or coordinator, anyone's."""
     repo = access.repo
     if borrower not in session_names(repo):
         raise RemitError(unknown_session(repo, borrower))
-    if not (taker := Access(repo, Caller(Kind.NAMED, borrower))).has_remit:
+    if not (taker := Access(repo.main, Caller(Kind.NAMED, borrower))).has_remit:
         raise RemitError(f"{borrower} has the role {taker.role}, which writes no code.")
     made = [loan for path in paths for loan in _loans_of(path, borrower, access)]
     tenure = access.tenure
@@ -50,7 +71,7 @@ def lend(access: Access, paths: Sequence[str], borrower: str) -> list[Loan]:
                     f"{printable(earlier.path)} is lent to {earlier.borrower} already."
                 )
         # What the borrower has already is its own work, and no reason not to lend it more.
-        changed = [it.path for it in repo.git.status() if tenure.owners(it.path) != [borrower]]
+        changed = [it.path for it in repo.main.git.status() if tenure.owners(it.path) != [borrower]]
         if edited := [it for it in changed if any(tenure.is_part_of(loan, it) for loan in made)]:
             raise RemitError(
                 f"nothing was lent: there are uncommitted edits in {some_of(edited)}.\n"
@@ -70,7 +91,7 @@ def release(access: Access, paths: Sequence[str]) -> list[str]:
 
     held = [hold for hold in tenure.claims.values() if is_meant(hold.path)]
     lent = [loan for loan in tenure.loans if is_meant(loan.path)]
-    changed = [change.path for change in repo.git.status()] if lent else []
+    changed = [change.path for change in repo.main.git.status()] if lent else []
     edits = {loan: [it for it in changed if tenure.is_part_of(loan, it)] for loan in lent}
     if not caller.is_person:
         others = [str(hold.holder) for hold in held if hold.holder != caller]
@@ -92,7 +113,7 @@ def release(access: Access, paths: Sequence[str]) -> list[str]:
         if holder != caller:
             notices.post(repo, holder, f"remit: a person released your hold on {some_of(names)}.")
     for loan in lent:
-        checkpoints.save(repo, Caller(Kind.NAMED, loan.borrower), edits[loan], "when released")
+        checkpoints.save(repo.main, Caller(Kind.NAMED, loan.borrower), edits[loan], "when released")
     holds.drop(repo, held)
     loans.end(repo, lent)
     for loan in lent:

@@ -47,6 +47,15 @@ class Caller:
         """What stands for this caller in remit's state."""
         return f"{self.kind.name}:{self.name}"
 
+    @property
+    def file_name(self) -> str:
+        return self.key.replace("/", "_")
+
+    @property
+    def short_name(self) -> str:
+        """What its branches and its worktree are named after."""
+        return self.name if self.kind is Kind.NAMED else f"agent-{self.name[-8:]}"
+
     @classmethod
     def from_key(cls, key: str) -> "Caller":
         kind, _, name = key.partition(":")

@@ -28,28 +28,26 @@ def before_call(
     `background` says that the runtime leaves the command running after the call.
     """
     with _harmless(context):
-        if not (repo := context.home):
-            return
-        look = Look(context.access(repo))
-        with _harmless(context):
-            look.between_calls()
-        reach = reach_of(context, repo, command, writes, look.watched)
-        reach.lingers |= background
-        calls.begin(repo, context.caller, _key(command, writes), reach)
+        for repo in context.own_trees:
+            look = Look(context.access(repo))
+            with _harmless(context):
+                look.between_calls()
+            reach = reach_of(context, repo, command, writes, look.watched)
+            reach.lingers |= background
+            calls.begin(repo, context.caller, _key(command, writes), reach)
 
 
 def after_call(context: Context, command: str | None, writes: Sequence[str]) -> None:
     """Keep what a call did to its session's files. Never raises."""
     with _harmless(context):
-        if not (repo := context.home):
-            return
-        key, look = _key(command, writes), Look(context.access(repo))
-        reach = calls.running(repo, context.caller).get(key)
-        reach = reach or reach_of(context, repo, command, writes, look.watched)
-        if reach.opaque or reach.paths:
-            look.after_call(reach)
-        if not reach.lingers:
-            calls.end(repo, context.caller, key)
+        for repo in context.own_trees:
+            key, look = _key(command, writes), Look(context.access(repo))
+            reach = calls.running(repo, context.caller).get(key)
+            reach = reach or reach_of(context, repo, command, writes, look.watched)
+            if reach.opaque or reach.paths:
+                look.after_call(reach)
+            if not reach.lingers:
+                calls.end(repo, context.caller, key)
 
 
 def save(repo: Repo, caller: Caller, paths: Iterable[str], reason: str) -> None:

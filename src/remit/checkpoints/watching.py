@@ -62,7 +62,8 @@ class Look:
     def after_call(self, call: Reach) -> None:
         if not self.access.has_remit:
             return
-        allowlist, named = self.access.allowlist, set(call.paths)
+        allowlist = None if self.access.is_private else self.access.allowlist
+        named = set(call.paths)
         scope = named | set(filter(self._has_changed, self.watched))
         if call.opaque:
             own = self._folders(allowlist) if allowlist else {""}

@@ -40,6 +40,11 @@ def restore(
         raise UsageError("choose one of --list, --version and --undo; a list has no --diff")
     if not (paths or listing):
         raise UsageError("name a file or a folder. To see what is kept: remit restore --list")
+    if paths:
+        # A worktree's files have their own versions, wherever they are named from.
+        first = resolve(os.path.join(current_directory(), paths[0]), follow=False)
+        tree = Repo.guarding(os.path.dirname(first) if os.path.islink(first) else first, os.environ)
+        repo = tree if tree and tree.common_dir == repo.common_dir else repo
     names = [_from_root(path, repo) for path in paths] or [""]
     found = {name: history.beneath(repo, name) for name in names}
     versions = sorted({version for some in found.values() for version in some}, reverse=True)

@@ -12,7 +12,7 @@ from remit.identity import FENCE_VARIABLE, SESSION_VARIABLE, Caller, Kind
 from remit.ownership.partition import Partition, unknown_session
 from remit.repo import Repo
 from remit.runtimes import RUNTIMES
-from remit.sessions import names
+from remit.sessions import names, worktrees
 from remit.text import command_line, quote
 
 
@@ -37,11 +37,15 @@ def run(fence: bool | None, session: str, command: tuple[str, ...]) -> None:
         require_person()
     repo = current_repo()
     partition = Partition.load(repo)
-    if session not in partition.allowlists and session not in partition.settings.options.roles:
+    worktree = worktrees.started_for(repo, Caller(Kind.NAMED, session))
+    known = session in partition.allowlists or session in partition.settings.options.roles
+    if not (known or worktree):
         assign = command_line(["remit", "assign", session])
         raise RemitError(f"{unknown_session(repo, session)}\nTo make one: {assign} PATH…")
     if not repo.install_record.exists():
         hint("remit: warning: nothing guards this session until you run: remit init")
+    if worktree and worktree.exists and worktree.repo != repo:
+        repo = _move_to(worktree.repo, repo)
     fenced = partition.settings.options.fence if fence is None else fence
     if not nested:
         wiring.reinstate(repo)
@@ -53,6 +57,15 @@ def run(fence: bool | None, session: str, command: tuple[str, ...]) -> None:
     for runtime in RUNTIMES.values():
         command = tuple(runtime.launch_command(list(command)))
     _become(command, env)
+
+
+def _move_to(tree: Repo, repo: Repo) -> Repo:
+    same_folder = tree.root / repo.relative(os.path.realpath(current_directory()))
+    folder = same_folder if same_folder.is_dir() else tree.root
+    os.chdir(folder)
+    os.environ["PWD"] = str(folder)
+    hint(f"remit: starting in the session's worktree: {quote(str(folder))}")
+    return tree
 
 
 def _environment(repo: Repo, session: str) -> dict[str, str]:

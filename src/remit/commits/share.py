@@ -42,7 +42,7 @@ def nothing_staged(access: Access, obstacles: Sequence[Obstacle], context: Conte
 
 def left_out(access: Access, obstacles: Sequence[Obstacle]) -> str | None:
     """A peer's staged file is no news. Any other, the caller may believe it has committed."""
-    alone = access.repo.is_linked_worktree
+    alone = access.worktree is not None
     if unexpected := [obstacle for obstacle in obstacles if alone or not obstacle.owners]:
         return f"left out of this commit, and still staged: {files_in_the_way(unexpected)}."
     return None

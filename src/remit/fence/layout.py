@@ -10,6 +10,7 @@ from remit.ownership.allowlist import Allowlist
 from remit.ownership.guard_files import AT_ROOT, IN_HOME, is_guard_file
 from remit.ownership.partition import Partition
 from remit.repo import AGENT_WORK, Repo
+from remit.sessions.worktrees import Worktree
 
 # The rest of git's folder, and of remit's state, is written by every commit and every hook.
 _IN_GIT_DIR = ("hooks", "hooks.kept", "config", "config.worktree")
@@ -70,8 +71,10 @@ class Layout:
             for path in (*AT_ROOT, *self.entries)
             if path.partition("/")[0] not in _NEVER_WHOLE and is_guard_file(path, repo.folds_case)
         ]
+        # A mount in a started worktree would keep `remit worktree finish` from removing it.
+        roots = {repo.main_root} if Worktree.at(repo).started else {repo.main_root, repo.root}
         paths = [
-            *(root / path for root in {repo.main_root, repo.root} for path in in_tree),
+            *(root / path for root in roots for path in in_tree),
             *(repo.common_dir / name for name in _IN_GIT_DIR),
             *(repo.state_dir / name for name in _IN_STATE_DIR),
             *(Path(repo.env.get("HOME", "/"), name) for name in IN_HOME),

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from remit.repo import AGENT_WORK, OWNERSHIP, Repo
+from remit.repo import AGENT_WORK, GATE_WORK, OWNERSHIP, Repo
 
 # A client reads these in whichever folder it starts in, and in the user's home.
 _CLIENT_SETTINGS = (
@@ -34,6 +34,7 @@ _IN_GIT_DIR = (
 AT_ROOT = (
     OWNERSHIP,
     f"{AGENT_WORK}/.run-lock",
+    GATE_WORK,
     *_CLIENT_SETTINGS,
     *(f".git/{name}" for name in _IN_GIT_DIR),
 )

@@ -10,9 +10,12 @@ from remit.ownership.allowlist import Allowlist
 from remit.ownership.guard_files import AT_ROOT, is_guard_file, link_targets
 from remit.ownership.partition import Partition
 from remit.ownership.settings import Role
-from remit.repo import Repo
-from remit.sessions import presence
+from remit.repo import AGENT_WORK, Repo
+from remit.sessions import presence, worktrees
 from remit.sessions.tenure import Tenure
+from remit.sessions.worktrees import Worktree
+
+_BUILDERS = ("implementer", "coordinator")
 
 
 class Why(Enum):
@@ -23,6 +26,9 @@ class Why(Enum):
     GENERATED = auto()
     GUARD_FILE = auto()
     NO_REMIT = auto()
+    SHARED_TREE = auto()
+    """The caller works in a worktree."""
+    OTHER_WORKTREE = auto()
 
 
 @dataclass(frozen=True)
@@ -34,10 +40,21 @@ class Obstacle:
     owners: tuple[str, ...] = ()
 
 
+@dataclass
+class Plans:
+    """What is to be remembered of a call, if it is allowed."""
+
+    new_worktrees: list[str] = field(default_factory=list)
+    pops_stash: bool = False
+
+
 @dataclass(frozen=True)
 class Access:
     repo: Repo
     caller: Caller
+    origin: Repo | None = None
+    """The tree that the call came from. Without one, the shared tree is judged by remits alone."""
+    plans: Plans = field(default_factory=Plans, compare=False)
     wanted: dict[str, bool] = field(default_factory=dict, compare=False)
     """The files that the call would have to hold, each true if it writes it and not just stages."""
 
@@ -61,16 +78,81 @@ class Access:
 
     @cached_property
     def allowlist(self) -> Allowlist | None:
-        builds = self.caller.kind is Kind.NAMED and self.role in ("implementer", "coordinator")
+        builds = self.caller.kind is Kind.NAMED and self.role in _BUILDERS
         return self.partition.allowlists.get(self.caller.name) if builds else None
 
     @property
+    def builds(self) -> bool:
+        """Whether the caller may write code in some tree."""
+        if self.allowlist is not None or self.caller.kind is Kind.UNNAMED:
+            return True
+        return self.started_worktree is not None and self.role in _BUILDERS
+
+    @property
     def has_remit(self) -> bool:
+        if self.barrier:
+            return False
+        if self.worktree:
+            return self.builds
         return self.allowlist is not None or self.caller.kind is Kind.UNNAMED
 
     @cached_property
-    def others_at_work(self) -> list[Caller]:
+    def worktrees(self) -> list[Worktree]:
+        return worktrees.linked(self.repo)
+
+    @cached_property
+    def worktree(self) -> Worktree | None:
+        """This tree, unless it is the shared one."""
+        return Worktree.at(self.repo) if self.repo.is_linked_worktree else None
+
+    @property
+    def started_worktree(self) -> Worktree | None:
+        return next((it for it in self.worktrees if it.started and it.owner == self.caller), None)
+
+    @cached_property
+    def workplace(self) -> Worktree | None:
+        """The worktree that the caller keeps to: the one that it calls from, if it may have it."""
+        origin = self.origin or self.repo
+        here = self.worktree if origin == self.repo else None
+        here = here or next((it for it in self.worktrees if it.repo == origin), None)
+        if here and not self.caller.is_person and here.holder in (None, self.caller):
+            return here
+        return self.started_worktree
+
+    @cached_property
+    def barrier(self) -> Why | None:
+        """What keeps the caller out of this whole tree."""
+        if self.caller.is_person or not self.repo.has_worktrees:
+            return None
+        if self.worktree is None:
+            return Why.SHARED_TREE if self.origin and self.workplace else None
+        if self.workplace and self.workplace.repo == self.repo:
+            return None
+        # Subagents share a name, but not each other's worktrees.
+        own = self.worktree.owner == self.caller and (self.worktree.added or not self.workplace)
+        return None if own else Why.OTHER_WORKTREE
+
+    @property
+    def is_private(self) -> bool:
+        """Whether this is a worktree in which the caller may do as it likes."""
+        return self.worktree is not None and self.has_remit
+
+    @cached_property
+    def others_anywhere(self) -> list[Caller]:
         return [caller for caller in presence.active(self.repo) if caller != self.caller]
+
+    @cached_property
+    def others_at_work(self) -> list[Caller]:
+        """Those that may write in this tree."""
+        if self.is_private:
+            return []
+        away = {it.owner for it in self.worktrees if it.started}
+        return [
+            other
+            for other in self.others_anywhere
+            if other not in away
+            and not (self.worktrees and presence.keeps_to_worktrees(self.repo, other))
+        ]
 
     def is_guard_file(self, path: str) -> bool:
         linked = f"{path}/".startswith(self._linked_guard_files)
@@ -90,8 +172,13 @@ class Access:
     def _obstacle(self, path: str) -> Obstacle | None:
         if self.is_guard_file(path):
             return Obstacle(path, Why.GUARD_FILE)
+        if self.barrier and not (self.worktree is None and path.startswith(f"{AGENT_WORK}/")):
+            holder = self.worktree and self.worktree.holder
+            return Obstacle(path, self.barrier, (str(holder),) if holder else ())
+        if self.is_private:
+            return None
         owners = tuple(self.tenure.owners(path))
-        if not self.has_remit:
+        if not (self.builds if self.barrier else self.has_remit):
             return Obstacle(path, Why.NO_REMIT, owners)
         if len(owners) > 1:
             return Obstacle(path, Why.CONTESTED, owners)
@@ -116,6 +203,8 @@ class Access:
         return not self.tenure.owners(path)
 
     def may_hold_in(self, folder: str) -> bool:
+        if self.worktree:
+            return False
         unnamed = self.caller.kind is Kind.UNNAMED
         return unnamed or self.partition.settings.shared.reaches(folder)
 
@@ -159,5 +248,7 @@ class Access:
             return False
         if any(path.startswith(f"{folder}/") for path in AT_ROOT):
             return False
+        if self.worktree or self.barrier:
+            return self.is_private
         mine = self.allowlist.covers(folder) if self.allowlist else self.has_remit
         return mine and not self.peers_in(folder)

@@ -8,6 +8,7 @@ from functools import cached_property
 from remit.identity import Caller
 from remit.repo import Repo
 from remit.rules.access import Access
+from remit.sessions import worktrees
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Context:
         innermost = None
         for repo in Repo.around(resolved, self.env):
             innermost = innermost or repo
-            if repo == self.home or repo.uses_remit:
+            if repo == self.home or (repo.uses_remit and not repo.is_gate_checkout):
                 return Place(self.access(repo), repo.relative(resolved), innermost)
         return None
 
@@ -60,6 +61,15 @@ class Context:
         return self.home if beneath else None
 
     @property
+    def own_trees(self) -> list[Repo]:
+        """Where the call may leave work: its own tree, and worktrees that were made for it."""
+        if self.home is None:
+            return []
+        found = worktrees.linked(self.home)
+        made = (it.repo for it in found if it.owner == self.caller and (it.started or it.added))
+        return list(dict.fromkeys([self.home, *made]))
+
+    @property
     def accesses(self) -> list[Access]:
         """One for each tree that has been asked about."""
         return list(self._accesses.values())
@@ -70,5 +80,6 @@ class Context:
 
     def access(self, repo: Repo) -> Access:
         if repo not in self._accesses:
-            self._accesses[repo] = Access(repo, self.caller)
+            home = self.home or repo  # It has already looked for worktrees.
+            self._accesses[repo] = Access(home if repo == home else repo, self.caller, home)
         return self._accesses[repo]

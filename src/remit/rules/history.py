@@ -1,22 +1,32 @@
 """Moving and rewriting branches, which every session in a tree stands on."""
 
-import os
 from itertools import count
 
-from remit.effects import Amend, MoveBranch, OverwriteBranch
+from remit.effects import Amend, Effect, MoveBranch, OverwriteBranch
 from remit.identity import FENCE_VARIABLE, Kind
-from remit.repo import AGENT_WORK
 from remit.rules.access import Access, Obstacle, Why
 from remit.rules.context import Context
-from remit.rules.refusal import Refusal, files_in_the_way
-from remit.sessions import authors, branches
+from remit.rules.refusal import (
+    Refusal,
+    files_in_the_way,
+    how_to_land,
+    where_to_work,
+    whose_worktree,
+    worktree_command,
+)
+from remit.sessions import authors, branches, worktrees
 from remit.text import command_line, printable, some_of
+
+_TRUNKS = ("main", "master")
+"""A worktree may stand on one of these, but that does not make it its session's."""
 
 
 def judge_move(move: MoveBranch, context: Context) -> Refusal | None:
     access = context.guarded_tree(move.directory)
-    if access is None or access.repo.is_linked_worktree:
+    if access is None or access.is_private:
         return None
+    if access.barrier:
+        return _kept_out(access, move)
     if context.env.get(FENCE_VARIABLE):
         hindrance = "from inside a fence, where git cannot update other sessions' files"
     elif not access.has_remit:
@@ -26,13 +36,15 @@ def judge_move(move: MoveBranch, context: Context) -> Refusal | None:
     else:
         return None
     problem = f"would move the branch that this tree's sessions share, {hindrance}."
-    return Refusal(problem, _worktree_remedy(move.target, access, context), move)
+    return Refusal(problem, _worktree_remedy(move.target, access), move)
 
 
 def judge_amend(amend: Amend, context: Context) -> Refusal | None:
     access = context.guarded_tree(amend.directory)
-    if access is None or is_lone_and_unnamed(access):
+    if access is None or access.is_private or is_lone_and_unnamed(access):
         return None
+    if access.barrier:
+        return _kept_out(access, amend)
     git = access.repo.git
     if (head := git.resolve("HEAD")) is None:
         return None
@@ -52,7 +64,10 @@ def judge_overwrite(overwrite: OverwriteBranch, context: Context) -> Refusal | N
     access, branch = context.guarded_tree(overwrite.directory), overwrite.branch
     if access is None or (branch and branches.is_own(access.repo, access.caller, branch)):
         return None
-    if is_lone_and_unnamed(access):
+    if branch and _is_workplace_branch(access, branch):
+        return None
+    # Branches are shared with the sessions in worktrees too.
+    if is_lone_and_unnamed(access) and not access.others_anywhere:
         return None
     what = f"the branch {printable(branch)}, which is" if branch else "branches that are"
     own = command_line(["git", "branch", _new_branch(access)])
@@ -77,7 +92,7 @@ def _peers_changes(access: Access) -> list[Obstacle]:
 
 
 def is_lone_and_unnamed(access: Access) -> bool:
-    return access.caller.kind is Kind.UNNAMED and _company(access) is None
+    return access.caller.kind is Kind.UNNAMED and not access.barrier and _company(access) is None
 
 
 def _short_name(access: Access) -> str:
@@ -90,16 +105,24 @@ def _new_branch(access: Access) -> str:
     return next(name for name in names if not access.repo.git.resolve(f"refs/heads/{name}"))
 
 
-def _worktree_remedy(target: str | None, access: Access, context: Context) -> str:
-    folder = access.repo.main_root / AGENT_WORK / _short_name(access)
-    shown = os.path.relpath(folder, os.path.realpath(context.directory))
-    if folder.exists():
-        return f"Do it in your worktree: {command_line(['cd', shown])}"
-    git = access.repo.git
-    start = [target] if target and git.resolve(target) else []
-    is_new = (
-        target and not start and not git.attempt("check-ref-format", "--branch", target).returncode
-    )
-    branch = target if target and is_new else _new_branch(access)
-    command = command_line(["git", "worktree", "add", "-b", branch, shown, *start])
-    return f"Do it in a worktree of your own: {command}"
+def _worktree_remedy(target: str | None, access: Access) -> str:
+    git, options = access.repo.git, []
+    if target and git.resolve(target):
+        options = ["--from", target]
+    elif target and not git.attempt("check-ref-format", "--branch", target).returncode:
+        options = ["--branch", target]
+    return f"Do it in a worktree of your own: {worktree_command('start', access.caller, *options)}"
+
+
+def _kept_out(access: Access, effect: Effect) -> Refusal:
+    if access.worktree is None:
+        problem = "would move the shared tree's branch, while you work in a worktree."
+        return Refusal(problem, f"{where_to_work(access)}\n{how_to_land(access)}", effect)
+    holder = access.worktree.holder
+    whose = whose_worktree([str(holder)] if holder else [])
+    return Refusal(f"would move the branch of {whose}.", where_to_work(access), effect)
+
+
+def _is_workplace_branch(access: Access, branch: str) -> bool:
+    own = access.is_private and branch == worktrees.branch_of(access.repo)
+    return own and branch not in _TRUNKS

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from remit.effects import Effect
-from remit.identity import SESSION_VARIABLE, Kind
+from remit.identity import SESSION_VARIABLE, Caller, Kind
 from remit.ownership.partition import file_of
 from remit.rules.access import Access, Obstacle, Why
 from remit.text import command_line, count, printable, some_of
@@ -64,6 +64,10 @@ def predicate(obstacle: Obstacle, *, plural: bool = False) -> str:
         return f"{are} part of the guard or of git itself"
     if obstacle.why is Why.GENERATED:
         return f"{are} generated"
+    if obstacle.why is Why.SHARED_TREE:
+        return f"{are} in the shared tree, while you work in a worktree"
+    if obstacle.why is Why.OTHER_WORKTREE:
+        return f"{are} in {whose_worktree(obstacle.owners)}"
     if obstacle.why is Why.CONTESTED:
         return f"{are} claimed by both {owners}"
     if obstacle.why is Why.HELD:
@@ -80,6 +84,8 @@ def way_forward(obstacle: Obstacle, access: Access) -> str:
         return "No session may change it. Tell the user what you need."
     if obstacle.why is Why.GENERATED:
         return "An edit by hand would be lost. Change what it is made from, and run its generator."
+    if obstacle.why in (Why.SHARED_TREE, Why.OTHER_WORKTREE):
+        return where_to_work(access, obstacle.path)
     if obstacle.why is Why.CONTESTED:
         return "Neither may write there until a person removes the overlap: remit check"
     if obstacle.why is Why.HELD:
@@ -101,6 +107,11 @@ def way_forward(obstacle: Obstacle, access: Access) -> str:
             f"There is no {printable(file_of(caller.name))}, so you may write nothing here. "
             f"Ask the user for an allowlist{'.' if obstacle.owners else f': {assign}'}"
         )
+    if access.allowlist and not access.tenure.loan_of(obstacle.path):
+        from remit.ownership.stale import explanation  # Only a refusal needs it.
+
+        if stale := explanation(access.repo, access.allowlist, obstacle.path):
+            return stale
     if obstacle.why is Why.UNASSIGNED:
         return (
             "Nobody owns it. Scratch files can go in /tmp. "
@@ -113,6 +124,32 @@ def way_forward(obstacle: Obstacle, access: Access) -> str:
         return f"Leave it to {owner}: say what change you need. {your_remit(access)}"
     lend = command_line(["remit", "lend", f"/{obstacle.path}", "--to", caller.name])
     return f"{your_remit(access)}\nLeave this to {owner}, or ask it or the user to run: {lend}"
+
+
+def whose_worktree(holders: Sequence[str]) -> str:
+    return f"the worktree of {printable(holders[0])}" if holders else "a worktree that is not yours"
+
+
+def where_to_work(access: Access, path: str = "") -> str:
+    """For a caller that is kept out of this tree."""
+    if access.workplace:
+        own = command_line([str(access.workplace.repo.root / path)])
+        return f"Do it in your own worktree: {own}"
+    if not access.builds:
+        return "You may read it. Say what change is needed."
+    start = worktree_command("start", access.caller)
+    return f"Work in the shared tree, or in a worktree of your own: {start}"
+
+
+def how_to_land(access: Access) -> str:
+    if access.started_worktree or not access.workplace:
+        return f"To land your work: {worktree_command('finish', access.caller)}"
+    return "Commit on your worktree's branch, and leave the merge to the user."
+
+
+def worktree_command(verb: str, caller: Caller, *options: str) -> str:
+    name = [caller.name] if caller.kind is Kind.NAMED else []
+    return command_line(["remit", "worktree", verb, *name, *options])
 
 
 def your_remit(access: Access, limit: int = 8) -> str:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from remit.effects import Beneath, Listed, Matching, Pool
 from remit.git import Change, GitError, literal
 from remit.ownership.guard_files import AT_ROOT
-from remit.repo import resolve
+from remit.repo import Repo, resolve
 from remit.rules.access import Access
 from remit.rules.context import Context, Place
 from remit.rules.pathspecs import Scope, Shape, scopes
+from remit.sessions import worktrees
 
 _CACHE = re.compile(
     r"(^|/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.(parcel-)?cache|\.turbo|\.hypothesis)(/|$)"
@@ -36,7 +37,7 @@ def surveys(files: Beneath | Matching | Listed, by_hand: bool, context: Context)
     """Leaves out a tree in which the patterns alone show that all is well."""
     match files:
         case Beneath():
-            return _survey_beneath(files, by_hand, context)
+            return _survey_with_worktrees(files, by_hand, context)
         case Matching():
             return _survey_matching(files, by_hand, context)
         case Listed():
@@ -74,11 +75,36 @@ def files_on_disk(folder: str, prefix: str = "") -> Iterator[str]:
             yield prefix + entry.name
 
 
-def _survey_beneath(files: Beneath, by_hand: bool, context: Context) -> list[Survey]:
-    folder = resolve(files.folder)
+def trees_beneath(folder: str, context: Context) -> list[Repo]:
+    """The working trees in this resolved folder, of its own repository and of the caller's."""
     place = context.place(folder)
-    if place is None and (home := context.home_beneath(folder)):
-        place = context.place(str(home.root))
+    repos = dict.fromkeys(filter(None, [context.home, place and place.access.repo]))
+    trees = [it for repo in repos for it in (repo.main, *(w.repo for w in worktrees.linked(repo)))]
+    return [it for it in dict.fromkeys(trees) if it.root.is_relative_to(folder)]
+
+
+def _survey_with_worktrees(files: Beneath, by_hand: bool, context: Context) -> list[Survey]:
+    folder = resolve(files.folder)
+    outer = context.place(folder)
+    places = [outer]
+    for tree in trees_beneath(folder, context):
+        around = context.place(str(tree.root.parent))
+        path = around and around.access.repo.relative(str(tree.root))
+        skipped = not files.ignored and around and path and around.access.repo.git.ignored([path])
+        if str(tree.root) != folder and not skipped:
+            places.append(context.place(str(tree.root)))
+    return [it for place in places for it in _survey_beneath(files, folder, place, by_hand)]
+
+
+def nested_worktrees(access: Access) -> tuple[str, ...]:
+    """From the root, each with a final slash. Their files are not this tree's."""
+    roots = (str(it.repo.root) for it in access.worktrees if it.repo != access.repo)
+    return tuple(f"{access.repo.relative(it)}/" for it in roots if access.repo.holds(it))
+
+
+def _survey_beneath(
+    files: Beneath, folder: str, place: Place | None, by_hand: bool
+) -> list[Survey]:
     if place is None or _is_clear(place.path, by_hand, place.access):
         return []
     root, cut = f"{place.access.repo.root}/", len(folder.rstrip("/")) + 1
@@ -110,7 +136,12 @@ def _ignored_files(path: str, access: Access) -> Iterator[tuple[str, Pool]]:
     """An ignored folder can be huge, so it is opened only where someone has a claim on it."""
     full = access.repo.root / path
     is_folder = full.is_dir() and not full.is_symlink()
-    if not is_folder or access.partition.owners(f"{path}/") or access.is_common_ground(path):
+    if (
+        not is_folder
+        or access.barrier
+        or access.partition.owners(f"{path}/")
+        or access.is_common_ground(path)
+    ):
         yield from _expanded(path, Pool.IGNORED, access)
         return
     for guarded in AT_ROOT:
@@ -122,7 +153,9 @@ def _expanded(path: str, kind: Pool, access: Access) -> Iterator[tuple[str, Pool
     """A file that is on disk, or the files of a folder that git lists as one entry."""
     full = f"{access.repo.root}/{path}"
     if os.path.isdir(full) and not os.path.islink(full):
-        yield from ((inner, kind) for inner in files_on_disk(full, f"{path}/"))
+        nested = nested_worktrees(access)
+        inside = () if f"{path}/" in nested else files_on_disk(full, f"{path}/")
+        yield from ((inner, kind) for inner in inside if not inner.startswith(nested))
     elif os.path.lexists(full):
         yield path, kind
 

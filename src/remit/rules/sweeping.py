@@ -5,13 +5,20 @@ from dataclasses import dataclass, field
 
 from remit.effects import Action, Beneath, Matching, Pool, Scoped, Sweep
 from remit.ownership.guard_files import IN_HOME
-from remit.repo import resolve
+from remit.repo import GATE_WORK, Repo, resolve
 from remit.rules.access import Access, Obstacle, Why
 from remit.rules.context import Context
+from remit.rules.isolating import refuse_removal
 from remit.rules.pathspecs import Scope, Shape
-from remit.rules.refusal import Refusal, files_in_the_way, user_setting_refusal, way_forward
+from remit.rules.refusal import (
+    Refusal,
+    files_in_the_way,
+    user_setting_refusal,
+    way_forward,
+    where_to_work,
+)
 from remit.rules.suggestions import FEW_NAMES, scoped_command
-from remit.rules.survey import Survey, is_cache, surveys
+from remit.rules.survey import Survey, is_cache, nested_worktrees, surveys, trees_beneath
 from remit.text import some_of
 
 _ENOUGH_OBSTACLES = 5000
@@ -37,7 +44,12 @@ class Reach:
 def judge_sweep(sweep: Sweep, context: Context) -> Refusal | None:
     if setting := _user_setting_in(sweep, context):
         return user_setting_refusal(setting)
+    removed = [context.access(tree) for tree in _worktrees_removed_by(sweep, context)]
+    if refusal := next(filter(None, (refuse_removal(access, sweep) for access in removed)), None):
+        return refusal
     for survey in surveys(sweep.files, sweep.action is Action.EDIT, context):
+        if survey.access in removed:
+            continue
         reach = reach_of(sweep, survey)
         if problem := _problem(sweep, survey, reach):
             return Refusal(problem, _remedy(sweep, reach, survey.access, context), sweep)
@@ -49,6 +61,8 @@ def reach_of(sweep: Sweep, survey: Survey) -> Reach:
     unmatched = {scope.path for scope in survey.doubtful if scope.shape is Shape.NAME}
     for path, kind in survey.found:
         unmatched -= {name for name in unmatched if f"{path}/".startswith(f"{name}/")}
+        if _is_beside_the_point(sweep, path, kind, survey.access):
+            continue
         obstacle = survey.access.obstacle(path, by_hand=by_hand)
         if obstacle is None:
             reach.own.append(path)
@@ -66,6 +80,24 @@ def reach_of(sweep: Sweep, survey: Survey) -> Reach:
             survey.access.want(path, writing=False)
         reach.obstacles += [found for found in named if staging or found.why is not Why.UNASSIGNED]
     return reach
+
+
+def _worktrees_removed_by(sweep: Sweep, context: Context) -> list[Repo]:
+    files = sweep.files
+    if sweep.action is not Action.DELETE or not isinstance(files, Beneath) or files.accepts:
+        return []
+    return [it for it in trees_beneath(resolve(files.folder), context) if it.is_linked_worktree]
+
+
+def _is_beside_the_point(sweep: Sweep, path: str, kind: Pool, access: Access) -> bool:
+    if not isinstance(sweep.files, Matching) or sweep.action is Action.STAGE:
+        return False
+    if kind & Pool.TRACKED:
+        # The guard's tracked files follow a worktree's branch. Only the shared tree's are in force.
+        resets = sweep.action in (Action.DISCARD, Action.UNSTAGE) and not sweep.files.pathspecs
+        return resets and access.is_private
+    # The gate makes its files anew, and git leaves a worktree alone unless forced twice.
+    return path.startswith((f"{GATE_WORK}/", *nested_worktrees(access)))
 
 
 def _is_free_for_all(obstacle: Obstacle, kind: Pool, action: Action) -> bool:
@@ -105,6 +137,8 @@ def _is_blanket(scope: Scope, access: Access) -> bool:
 
 
 def _remedy(sweep: Sweep, reach: Reach, access: Access, context: Context) -> str:
+    if access.barrier:
+        return where_to_work(access)
     command = sweep.instead or (_ADD if sweep.action is Action.STAGE else None)
     if reach.own and command:
         by_name = 0 if isinstance(sweep.files, Beneath) else FEW_NAMES

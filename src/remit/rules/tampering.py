@@ -6,10 +6,11 @@ from remit.effects import BypassHooks, RunRemit, SetVariable
 from remit.identity import Caller, Kind
 from remit.rules.context import Context
 from remit.rules.refusal import Refusal
-from remit.text import command_line
+from remit.text import command_line, printable
 
 _FOR_A_PERSON = ("assign", "unassign", "uninstall", "free", "resume")
 _FOR_A_COORDINATOR = ("assign", "unassign")
+_WORKTREE_OPTIONS_WITH_A_VALUE = ("--from", "--branch", "-m", "--message", "--wait")
 
 
 def judge_bypass(bypass: BypassHooks, context: Context) -> Refusal | None:
@@ -31,6 +32,8 @@ def judge_variable(change: SetVariable, context: Context) -> Refusal | None:
 
 
 def judge_remit_command(run: RunRemit, context: Context) -> Refusal | None:
+    if run.arguments[0] == "worktree":
+        return _judge_worktree_command(run, context)
     if not _needs_person(run, context.caller):
         return None
     access = context.guarded_tree(run.directory)
@@ -39,6 +42,30 @@ def judge_remit_command(run: RunRemit, context: Context) -> Refusal | None:
     command = command_line(["remit", *run.arguments])
     remedy = f"Ask the user to run it in another terminal: {command}"
     return Refusal("is for a person to run.", remedy, run)
+
+
+def _judge_worktree_command(run: RunRemit, context: Context) -> Refusal | None:
+    words, operands = iter(run.arguments[1:]), []
+    for word in words:
+        if word in ("-h", "--help"):
+            return None
+        if word in _WORKTREE_OPTIONS_WITH_A_VALUE:
+            next(words, None)
+        elif not word.startswith("-"):
+            operands.append(word)
+    verb, name, *_ = [*operands, "", ""]
+    access = context.guarded_tree(run.directory)
+    if verb not in ("start", "finish", "drop") or access is None or access.governs:
+        return None
+    started = access.started_worktree
+    if name and name not in (access.caller.name, started and started.repo.root.name):
+        problem = f"is for {printable(name)} itself, a person or the coordinator to run."
+    elif verb == "start" and not access.builds:
+        problem = "is for a person to run, since you have no remit here."
+    else:
+        return None
+    command = command_line(["remit", *run.arguments])
+    return Refusal(problem, f"Ask the user to run it in another terminal: {command}", run)
 
 
 def _needs_person(run: RunRemit, caller: Caller) -> bool:

@@ -71,6 +71,8 @@ def _is_holdable(write: Write, place: Place) -> bool:
 
 def _obstacle_to_writing(write: Write, place: Place) -> Obstacle | None:
     access = place.access
+    if write.path.endswith("/") and access.barrier:
+        return access.obstacle(f"{place.path}/".lstrip("/"))
     if write.path.endswith("/"):
         # The names are unknown, so they may well be the caller's, unless none there could be.
         if not place.path or (access.allowlist and access.allowlist.reaches(place.path)):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from remit import files, state
 from remit.identity import Caller, Kind
 from remit.repo import Repo
-from remit.sessions import loans
+from remit.sessions import loans, worktrees
 
 KEPT = 5000
 """How many of the latest commits are remembered."""
@@ -19,9 +19,11 @@ def record(repo: Repo, caller: Caller, oid: str) -> None:
     """Note that the caller has landed this commit. The first word on a commit stands."""
     if caller.is_person:
         return
+    # A commit in a worktree has yet to land, and will need its loans for that.
+    ends_loans = caller.kind is Kind.NAMED and worktrees.started_for(repo, caller) is None
     with state.transaction(repo) as database:
         sql = "INSERT OR IGNORE INTO authors VALUES (NULL, ?, ?)"
-        if database.execute(sql, (oid, caller.key)).rowcount and caller.kind is Kind.NAMED:
+        if database.execute(sql, (oid, caller.key)).rowcount and ends_loans:
             loans.note_commit(database, caller.name)
         oldest = "DELETE FROM authors WHERE id <= (SELECT max(id) FROM authors) - ?"
         database.execute(oldest, (KEPT,))

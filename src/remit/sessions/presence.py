@@ -10,7 +10,7 @@ import sqlite3
 import time
 from pathlib import Path
 
-from remit import processes, state
+from remit import files, processes, state
 from remit.identity import Caller, Kind
 from remit.repo import Repo
 
@@ -36,6 +36,7 @@ def claim(repo: Repo, name: str) -> bool:
         return False
     with state.transaction(repo) as database:
         record(database, Caller(Kind.NAMED, name), launched=True)
+    _note_tree(repo, Caller(Kind.NAMED, name), arriving=True)
     return True
 
 
@@ -43,6 +44,8 @@ def note(repo: Repo, caller: Caller, client: str = "") -> None:
     """The caller has just been heard from. `client` is its process, where that is known."""
     if caller.kind not in (Kind.NAMED, Kind.UNNAMED):
         return
+    if repo.has_worktrees:
+        _note_tree(repo, caller, arriving=repo.is_linked_worktree and caller not in active(repo))
     launched = is_launched(repo, caller)
     fresh = time.time() - _NOTE_EVERY_SECONDS
     sql = "SELECT 1 FROM sessions WHERE key = ? AND seen > ? AND launched = ? AND ? IN (client, '')"
@@ -103,6 +106,24 @@ def is_launched(repo: Repo, caller: Caller) -> bool:
     except OSError:
         pass
     return False
+
+
+def keeps_to_worktrees(repo: Repo, caller: Caller) -> bool:
+    """Whether a session began in a linked worktree, and has not called from the shared tree."""
+    return any(_marks(repo, caller))
+
+
+def _note_tree(repo: Repo, caller: Caller, *, arriving: bool) -> None:
+    if not repo.is_linked_worktree:
+        for mark in _marks(repo, caller):
+            mark.unlink(missing_ok=True)
+    elif arriving:
+        files.replace(repo.git_dir / "remit" / f"{caller.file_name}.v1", "")
+
+
+def _marks(repo: Repo, caller: Caller) -> list[Path]:
+    marks = (it / f"{caller.file_name}.v1" for it in repo.common_dir.glob("worktrees/*/remit"))
+    return list(filter(Path.exists, marks))
 
 
 def _lock_file(repo: Repo, name: str) -> Path:

@@ -27,7 +27,7 @@ class Tenure:
         authors.catch_up(self.repo)
         current = loans.current(self.repo)
         due = [loan for loan in current if loan.committed]
-        changed = [change.path for change in self.repo.git.status()] if due else []
+        changed = [change.path for change in self.repo.main.git.status()] if due else []
         over = [loan for loan in due if not any(self.is_part_of(loan, path) for path in changed)]
         with suppress(StateError):
             loans.end(self.repo, over)

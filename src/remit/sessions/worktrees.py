@@ -1,5 +1,7 @@
 """A repository's linked worktrees, and whose each is. Found without running git."""
 
+import fcntl
+import hashlib
 import json
 import os
 from contextlib import suppress
@@ -7,10 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from remit import files
-from remit.identity import Caller
+from remit.identity import PROBE_VARIABLE, Caller
 from remit.repo import Repo
+from remit.sessions import presence
 
 _VERSION = 1
+_LONGEST_APPROVAL = 3600
+"""How many seconds an allowed `git worktree add` may wait for the user."""
 
 
 @dataclass(frozen=True)
@@ -20,25 +25,49 @@ class Worktree:
     owner: Caller | None = None
     started: bool = False
     """`remit worktree start` made it, and not a runtime or a person."""
+    added: bool = False
+    """Its owner made it, with `git worktree add`."""
+    since: float = 0
+    """When its owner got it."""
 
     @property
     def exists(self) -> bool:
         return (self.repo.root / ".git").exists()
 
+    @property
+    def holder(self) -> Caller | None:
+        """Its owner. One that it was not started for has it only while at work."""
+        at_work = self.owner and (self.started or self.owner in presence.active(self.repo))
+        return self.owner if at_work else None
+
     @classmethod
     def at(cls, tree: Repo) -> "Worktree":
         with suppress(FileNotFoundError):
-            stored = json.loads(_record_of(tree).read_bytes())
-            return cls(tree, Caller.from_key(stored["owner"]), stored["started"])
+            owner, started, since = _read(_record_of(tree))
+            return cls(tree, owner, started, since=since)
+        with suppress(FileNotFoundError):
+            owner, _, since = _read(_intention(tree, str(tree.root)))
+            if 0 <= made_at(tree) - since < _LONGEST_APPROVAL:
+                return cls(tree, owner, added=True, since=since)
         return cls(tree)
 
 
 def all_of(repo: Repo) -> list[Worktree]:
+    """Less the gate's checkouts, which are no place to work."""
     found = []
     for pointer in sorted(repo.common_dir.glob("worktrees/*/gitdir")):
-        marker = pointer.parent / os.fsdecode(pointer.read_bytes()).rstrip("\r\n")
-        found.append(Worktree.at(Repo(marker.parent.resolve(), pointer.parent, repo.env)))
+        with suppress(FileNotFoundError):  # It is being removed.
+            marker = pointer.parent / os.fsdecode(pointer.read_bytes()).rstrip("\r\n")
+            tree = Repo(marker.parent.resolve(), pointer.parent, repo.env)
+            if not tree.is_gate_checkout:
+                found.append(Worktree.at(tree))
     return found
+
+
+def linked(repo: Repo) -> list[Worktree]:
+    """Those on disk beside a shared tree. Each of a bare repository's is a shared tree itself."""
+    found = all_of(repo) if repo.has_worktrees else []
+    return [it for it in found if it.repo.is_linked_worktree and it.exists]
 
 
 def started_for(repo: Repo, session: Caller) -> Worktree | None:
@@ -46,10 +75,53 @@ def started_for(repo: Repo, session: Caller) -> Worktree | None:
 
 
 def record(tree: Repo, owner: Caller, *, started: bool) -> None:
+    _write(_record_of(tree), owner, started)
+
+
+def expect(repo: Repo, owner: Caller, folder: str) -> None:
+    """`owner` is about to add a worktree in this resolved folder."""
+    _write(_intention(repo, folder), owner, started=False)
+
+
+def take(seen: Worktree, owner: Caller) -> bool:
+    """False if another session has taken it since it was `seen`."""
+    tree = seen.repo
+    if tree.env.get(PROBE_VARIABLE):
+        return True
+    with (tree.git_dir / "commondir").open("rb") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        now = Worktree.at(tree)
+        if now == seen:
+            # Or the next session would find the worktree's owner gone.
+            presence.note(tree, owner)
+            record(tree, owner, started=False)
+        return now == seen or now.owner == owner
+
+
+def made_at(tree: Repo) -> float:
+    return (tree.git_dir / "commondir").stat().st_mtime
+
+
+def branch_of(tree: Repo) -> str | None:
+    """The branch that a working tree has checked out."""
+    head = os.fsdecode((tree.git_dir / "HEAD").read_bytes()).strip()
+    return head.partition("ref: refs/heads/")[2] or None
+
+
+def _read(file: Path) -> tuple[Caller, bool, float]:
+    stored = json.loads(file.read_bytes())
+    return Caller.from_key(stored["owner"]), stored["started"], file.stat().st_mtime
+
+
+def _write(file: Path, owner: Caller, started: bool) -> None:
     stored = {"version": _VERSION, "owner": owner.key, "started": started}
-    files.replace(_record_of(tree), json.dumps(stored) + "\n")
+    files.replace(file, json.dumps(stored) + "\n")
 
 
 def _record_of(tree: Repo) -> Path:
     """In the worktree's own git directory, so that it goes when the worktree does."""
     return tree.git_dir / "remit" / "owner.json"
+
+
+def _intention(repo: Repo, folder: str) -> Path:
+    return repo.state_dir / "adding" / hashlib.sha256(os.fsencode(folder)).hexdigest()

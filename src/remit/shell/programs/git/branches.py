@@ -1,5 +1,7 @@
 """Subcommands that make, force or delete branches, here or on a remote."""
 
+import os
+
 from remit.shell.invocation import Outcome
 from remit.shell.options import Syntax
 from remit.shell.programs.git import refs
@@ -55,6 +57,9 @@ def push(git: GitCall) -> Outcome:
     if arguments.has("dry-run"):
         return Outcome()
     forced, refspecs = arguments.has("force", "force-with-lease", "delete"), arguments.operands[1:]
+    if refspecs and _is_this_repository(git, arguments.operands[0]):
+        for refspec in map(known_start, refspecs):
+            refs.set_local(git, refspec.removeprefix("+").rpartition(":")[2])
     if arguments.has("mirror", "prune") or (forced and arguments.has("all")):
         refs.overwrite(git, None)
     elif refspecs[:1] != ["tag"]:
@@ -62,6 +67,14 @@ def push(git: GitCall) -> Outcome:
             if forced or (known_start(refspec).startswith(("+", ":")) and refspec != ":"):
                 _force_on_remote(git, after(refspec, known_start(refspec).startswith("+")))
     return Outcome()
+
+
+def _is_this_repository(git: GitCall, remote: Value) -> bool:
+    if not isinstance(path := git.call.path(remote), str) or not os.path.isdir(path):
+        return False
+    question = ("rev-parse", "--path-format=absolute", "--git-common-dir")
+    is_path = known_start(remote).startswith((".", "/"))
+    return is_path and git.ask("-C", path, *question) == git.ask(*question)
 
 
 def _force_on_remote(git: GitCall, refspec: Value) -> None:
@@ -81,6 +94,7 @@ def fetch(git: GitCall) -> Outcome:
         name = refspec.partition(":")[2].removeprefix(HEADS)
         if not name or name.startswith("refs/"):
             continue
+        refs.set_local(git, name)
         if arguments.has("update-head-ok") and name == refs.current_branch(git):
             refs.move(git)
         if arguments.has("force") or refspec.startswith("+"):

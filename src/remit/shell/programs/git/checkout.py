@@ -119,6 +119,8 @@ def _folder_of(git: GitCall, start: str) -> str:
 
 
 def _change_branch(git: GitCall, arguments: Arguments) -> Outcome:
+    if arguments.has("ignore-other-worktrees") and arguments.operands:
+        refs.set_local(git, arguments.operands[0])
     start = next(iter(arguments.operands), None)
     new = arguments.value("b", "B", "create", "force-create", "orphan")
     if new is None and arguments.has("track") and isinstance(start, str):

@@ -8,10 +8,10 @@ from typing import Any
 
 from pathspec import PathSpec
 
-from remit.effects import Action, Pool, Scoped
+from remit.effects import Action, Pool, PushStash, RemoveWorktree, Scoped, UseStash
 from remit.shell.invocation import Outcome
 from remit.shell.options import Arguments, Syntax
-from remit.shell.programs.git import pathspecs, refs
+from remit.shell.programs.git import pathspecs, refs, repositories
 from remit.shell.programs.git.call import GitCall
 from remit.shell.programs.git.pathspecs import FROM_FILE, sweep
 from remit.shell.values import Unknown, Value, all_known, known_start
@@ -43,8 +43,26 @@ def clean(git: GitCall) -> Outcome:
             tests.append(lambda path: not excluded.match_file(path))
     accepts = (lambda path: all(test(path) for test in tests)) if tests else None
     pool |= Pool.IGNORED if arguments.has("x") else pool
+    if sum(option == "force" for option, _ in arguments.options) > 1:
+        _clean_worktrees(git, arguments, all_known(paths) or ["."], accepts)
     sweep(git, Action.DELETE, pool, paths, instead, accepts=accepts)
     return Outcome()
+
+
+def _clean_worktrees(
+    git: GitCall, arguments: Arguments, paths: list[str], accepts: Callable[[str], bool] | None
+) -> None:
+    """Forced twice, git deletes the working trees that lie within this one too."""
+    trees = [it for it in repositories.linked_worktrees(git) if it.startswith(f"{git.root}/")]
+    if not trees:
+        return
+    options = ["--exclude-standard"] * (not arguments.has("x")) + ["-i"] * arguments.has("X")
+    listing = git.ask("ls-files", "-zo", "--directory", "--full-name", *options, "--", *paths)
+    folders = tuple(it for it in listing.split("\0") if it.endswith("/"))
+    for tree in trees:
+        path = f"{tree.removeprefix(f'{git.root}/')}/"
+        if path.startswith(folders) and (accepts is None or accepts(f"{path}.git")):
+            git.report(RemoveWorktree(tree, by_git=False))
 
 
 def _is_eager(git: GitCall) -> bool:
@@ -102,6 +120,8 @@ def stash(git: GitCall) -> Outcome:
 
 def clear_stash(git: GitCall) -> None:
     entries = git.ask("rev-list", "--walk-reflogs", "refs/stash", "--").split()
+    for entry in entries:
+        _report_use(git, "drop", entry)
     git.sweep_listed(Action.DISCARD, [path for it in entries for path in _files_of(git, it)])
 
 
@@ -110,6 +130,8 @@ def _push(git: GitCall, arguments: Arguments, paths: list[Value]) -> None:
     if arguments.has("include-untracked", "all"):
         pool |= Pool.UNTRACKED
     sweep(git, Action.STASH, pool | Pool.IGNORED if arguments.has("all") else pool, paths)
+    if directory := git.refs_directory:
+        git.report(PushStash(directory))
     git.record.stashes += not _finds_nothing(git, pool, paths)
 
 
@@ -129,11 +151,18 @@ def _use(git: GitCall, verb: Value, entry: Value) -> None:
         earlier = int(numbered[1] or numbered[2] or 0) - git.record.stashes
         git.record.stashes -= verb != "apply"
         if earlier < 0:
+            _report_use(git, verb, None)
             return
         entry = f"stash@{{{earlier}}}"
     if commit := git.commit(entry):
+        _report_use(git, verb, commit)
         action = Action.DISCARD if verb == "drop" else Action.REWRITE
         git.sweep_listed(action, _files_of(git, commit))
+
+
+def _report_use(git: GitCall, verb: Value, entry: str | None) -> None:
+    if directory := git.refs_directory:
+        git.report(UseStash(directory, known_start(verb), entry))
 
 
 def _files_of(git: GitCall, entry: str) -> list[str]:

@@ -130,6 +130,7 @@ def _set_ref(git: GitCall, ref: Value, new: Value) -> None:
 def symbolic_ref(git: GitCall) -> Outcome:
     match _REF.parse(git.arguments).operands:
         case ["HEAD", ref] if ref != f"{HEADS}{refs.current_branch(git)}":
+            refs.set_local(git, ref)
             refs.move(git, known_start(ref).removeprefix(HEADS) or None)
     return Outcome()
 

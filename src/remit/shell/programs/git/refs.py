@@ -1,6 +1,6 @@
 """What happens to HEAD and to branches, for every subcommand that moves, makes or forces one."""
 
-from remit.effects import CreateBranch, LandCommit, MoveBranch, OverwriteBranch
+from remit.effects import CreateBranch, LandCommit, MoveBranch, OverwriteBranch, SetBranch
 from remit.shell.programs.git.call import GitCall
 from remit.shell.values import Unknown, Value
 
@@ -54,6 +54,7 @@ def create(git: GitCall, branch: Value, force: bool = False) -> None:
         return
     if exists(git, branch):
         if force:
+            set_local(git, branch)
             overwrite(git, branch)
     # A local copy of somebody's published branch does not make that branch the caller's.
     elif not on_a_remote(git, branch):
@@ -67,7 +68,13 @@ def overwrite(git: GitCall, branch: Value | None) -> None:
         git.report(OverwriteBranch(directory, branch if isinstance(branch, str) else None))
 
 
+def set_local(git: GitCall, branch: Value) -> None:
+    if (directory := git.refs_directory) and isinstance(branch, str):
+        git.report(SetBranch(directory, branch.removeprefix(HEADS)))
+
+
 def delete(git: GitCall, branch: Value) -> None:
+    set_local(git, branch)
     if isinstance(branch, Unknown) or exists(git, branch):
         overwrite(git, branch)
     elif branch.startswith(("@{", "-")):

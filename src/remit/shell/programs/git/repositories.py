@@ -3,7 +3,7 @@
 import os
 import re
 
-from remit.effects import Action, Pool
+from remit.effects import Action, AddWorktree, Pool, RemoveWorktree
 from remit.shell.invocation import Outcome
 from remit.shell.options import Syntax
 from remit.shell.programs.git import branches, refs
@@ -46,20 +46,30 @@ def worktree(git: GitCall) -> Outcome:
                 branch = os.path.basename(folder.rstrip("/")) if isinstance(folder, str) else None
             if branch:
                 refs.create(git, branch, force=arguments.has("B"))
+            if (directory := git.refs_directory) and isinstance(path := git.call.path(folder), str):
+                git.report(AddWorktree(directory, path))
+            if branch is None and start and arguments.has("force"):
+                refs.set_local(git, start[0])
             _made(git, folder)
             if (new := _at(git, folder)).root in git.reading.disk.new_repositories:
                 new.record.added_from = git.refs_directory
                 new.record.new_branches = git.record.new_branches
                 new.record.branch = branch if isinstance(branch, str) else None
-        case ["remove", str(folder)] if arguments.has("force"):
-            listing = git.ask("worktree", "list", "--porcelain", "-z").split("\0")
-            trees = [it.removeprefix("worktree ") for it in listing if it.startswith("worktree ")]
+        case [("remove" | "move") as verb, str(folder), *_]:
+            forced = verb == "remove" and arguments.has("force")
             path = os.path.realpath(known_start(git.call.path(folder)))
             # A worktree can also be named by the last parts of its path.
-            for tree in trees[1:]:
+            for tree in linked_worktrees(git):
                 if tree == path or tree.endswith(f"/{folder}"):
-                    sweep(_at(git, tree), Action.DISCARD, Pool.CHANGED | Pool.UNTRACKED, [])
+                    git.report(RemoveWorktree(tree, forced=forced))
+                    if forced:
+                        sweep(_at(git, tree), Action.DISCARD, Pool.CHANGED | Pool.UNTRACKED, [])
     return Outcome()
+
+
+def linked_worktrees(git: GitCall) -> list[str]:
+    listing = git.ask("worktree", "list", "--porcelain", "-z").split("\0")
+    return [it.removeprefix("worktree ") for it in listing if it.startswith("worktree ")][1:]
 
 
 def _at(git: GitCall, folder: Value) -> GitCall:
