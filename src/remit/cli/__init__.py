@@ -24,6 +24,7 @@ COMMANDS = {
         "assign": ("govern", "Give paths to a session."),
         "unassign": ("govern", "Take paths, or its whole allowlist, from a session."),
         "free": ("share", "Take a name back from the session that joined under it."),
+        "resume": ("gate", "Let a session that red gates have halted go on."),
     },
     "Look": {
         "status": ("status", "Show the sessions, their uncommitted files and the run lock."),
@@ -42,6 +43,10 @@ COMMANDS = {
         "lend": ("share", "Hand paths to another session until its next commit."),
         "release": ("share", "Give up held or borrowed paths."),
         "lock": ("lock", "Take turns in the test environment."),
+    },
+    "Isolate": {
+        "gate": ("gate", "Run the full check on HEAD and your changes, in a private checkout."),
+        "worktree": ("worktree", "Give a session a worktree of its own, and land its work."),
     },
     "For runtimes": {
         "hook": ("hook", "Answer a runtime's hook call, given on stdin."),

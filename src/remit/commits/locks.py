@@ -51,11 +51,14 @@ def held(file: Path, activity: str, deadline: float) -> Iterator[None]:
 
 
 def busy(file: Path) -> BusyError:
-    holder = printable(os.fsdecode(file.read_bytes())) or "another session's git"
     return BusyError(
-        f"still waiting for {holder}, which began {age(time.time() - file.stat().st_mtime)} ago."
-        "\nNothing was changed. Run the command again."
+        f"still waiting for {activity_in(file)}.\nNothing was changed. Run the command again."
     )
+
+
+def activity_in(file: Path) -> str:
+    holder = printable(os.fsdecode(file.read_bytes())) or "another session's git"
+    return f"{holder}, which began {age(time.time() - file.stat().st_mtime)} ago"
 
 
 def _acquire(descriptor: int, deadline: float) -> bool:
