@@ -165,6 +165,8 @@ class Git:
 
     def have_objects(self, names: Sequence[str]) -> list[bool]:
         """Whether each name leads to an object."""
+        if not names:
+            return []
         answers = self.run("cat-file", "--batch-check=found", "-z", stdin=nul_separated(names))
         # Git repeats a name that is missing, and that may take more than one line.
         rows, found = iter(answers.split("\n")), []

@@ -73,6 +73,9 @@ def test_a_line_that_never_matched_is_only_noted(empty):
     [
         ([MOVE, COMMIT], "/src/pay/"),
         (["mv src/billing src/pay"], "/src/pay/"),
+        (["mv src/billing src/pay", "git add src/pay"], "/src/pay/"),
+        (["mv src/billing src/pay", "git add -N src/pay; git init -q nested"], "/src/pay/"),
+        (["mv src/billing ':[a]'"], r"/:\[a\]/"),
         (["mv src/billing src/pay", "git add -u"], "/src/pay/"),
         ([MOVE, COMMIT, "git mv src/pay b", COMMIT, "git mv b c", "mv c d"], "/d/"),
         ([MOVE, "echo rewritten > src/pay/fees.py", COMMIT], "/src/pay/"),

@@ -104,7 +104,7 @@ def _lies_within(line: Line, target: Line) -> bool:
 def _editing(repo: Repo, session: str) -> Iterator[_Draft]:
     with editing_lock(repo):
         before = Partition.load(repo).allowlists
-        draft = _Draft(repo, _valid(session))
+        draft = _Draft(repo, check_name(session))
         yield draft
         after = {**before, session: draft.allowlist}
         # An overlap that was there already must not block the edit that starts to mend it.
@@ -128,7 +128,7 @@ def editing_lock(repo: Repo) -> FileLock:
     return FileLock(repo.state_dir / "ownership.lock")
 
 
-def _valid(session: str) -> str:
+def check_name(session: str) -> str:
     if not _SESSION_NAME.fullmatch(session):
         allowed = "up to 64 letters, digits, `-`, `_` and `.`"
         raise UsageError(f"{quote(session)} cannot name a session: use {allowed}")

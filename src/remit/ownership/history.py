@@ -1,14 +1,14 @@
 """What git shows of files that are gone: when each left, and where it went."""
 
 import os
-import shutil
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
+from remit.git import Change, literal, nul_separated
 from remit.repo import OWNERSHIP, Repo
 
 RECENT_COMMITS = 200
@@ -71,15 +71,15 @@ class History:
         self.removals: dict[str, list[int]] = defaultdict(list)
         """The steps that removed each path, newest first."""
         self._arrivals: dict[int, Arrivals] = {}
+        self._uncommitted: Sequence[Change] = ()
         for step, _, [path] in self._changes(self._steps, "--no-renames", "--diff-filter=D"):
             self.removals[path].append(step)
 
-    def add_uncommitted(self, missing: Iterable[str]) -> None:
-        """Take in the staged removals, and the files in the index that are `missing` on disk."""
-        options = ["--cached", "--name-only", "-z", "--no-renames", "--diff-filter=D", "HEAD", "--"]
-        staged = self.repo.git.records("diff-index", *options) if self.commits else []
-        for path in {*staged, *missing}:
-            self.removals[path].insert(0, UNCOMMITTED)
+    def add_uncommitted(self, changes: Sequence[Change]) -> None:
+        self._uncommitted = changes
+        for change in changes:
+            if "D" in (change.index, change.tree):
+                self.removals[change.path].insert(0, UNCOMMITTED)
 
     def arrivals(self, steps: Collection[int]) -> dict[int, Arrivals]:
         """Finding renames is slow, so it is done only for the steps that matter."""
@@ -132,31 +132,54 @@ class History:
                 yield step_to[commit], summary, paths
 
     def _uncommitted_arrivals(self) -> Arrivals:
-        """Git finds no rename to an untracked file, so announce those in a copy of the index."""
-        staged, unstaged, overall = Arrivals(), Arrivals(), Arrivals()
+        git, staged = self.repo.git, Arrivals()
+        # The entries of files that are gone, as `update-index` reads them.
+        gone: dict[str, str] = {}
+        options = ["--cached", *_RENAMES, "--diff-filter=ARD", "HEAD", "--"]
+        records = git.records("diff-index", *options) if self.commits else []
+        for _, summary, paths in _parse(records):
+            mode, _, blob, _, kind = summary[1:].split()
+            if kind == "D":
+                gone[paths[0]] = f"{mode} {blob} 0"
+            else:
+                staged.note(summary, paths)
+        if missing := {change.path for change in self._uncommitted if change.tree == "D"}:
+            gone |= {path: entry for path, entry in git.index_entries().items() if path in missing}
+        new = [
+            change.path
+            for change in self._uncommitted
+            if {change.index, change.tree} & {"?", "A"} and change.path not in gone
+        ]
+        unstaged = self._renames_on_disk(gone, new) if gone and new else Arrivals(set(new))
+        onward = {old: unstaged.renamed.get(to, to) for old, to in staged.renamed.items()}
+        added = (staged.added - missing) | unstaged.added
+        return Arrivals(added, unstaged.renamed | onward, unstaged.empty | staged.empty)
+
+    def _renames_on_disk(self, gone: Mapping[str, str], new: Sequence[str]) -> Arrivals:
+        """Git finds no rename to an untracked file, so both ends go into an index of their own."""
+        arrivals = Arrivals()
         with tempfile.TemporaryDirectory() as scratch:
             alternates = Path(scratch, "info", "alternates")
             alternates.parent.mkdir()
             alternates.write_bytes(os.fsencode(self.repo.common_dir / "objects"))
-            index = shutil.copy2(self.repo.git_dir / "index", scratch)
-            git = self.repo.git.with_env(GIT_INDEX_FILE=str(index), GIT_OBJECT_DIRECTORY=scratch)
-            git = git.with_config("core.hooksPath", os.devnull)
-            git = git.with_config("core.splitIndex", "false")
-            git.attempt("add", "--intent-to-add", "--ignore-removal", "--ignore-errors", ".")
-            queries = [(unstaged, ["diff-files"])]
-            if self.commits:
-                queries += [(staged, ["diff-index", "--cached", "HEAD"])]
-                queries += [(overall, ["diff-index", "HEAD"])]
-            for arrivals, query in queries:
-                records = git.records(*query, "--ita-invisible-in-index", *_RENAMES, "--")
-                for _, summary, paths in _parse(records):
-                    arrivals.note(summary, paths)
-        onward = {old: unstaged.renamed.get(new, new) for old, new in staged.renamed.items()}
-        return Arrivals(
-            overall.added | unstaged.added,
-            overall.renamed | unstaged.renamed | onward,
-            overall.empty | unstaged.empty | staged.empty,
-        )
+            git = (
+                self.repo.git.with_env(GIT_INDEX_FILE=f"{scratch}/i", GIT_OBJECT_DIRECTORY=scratch)
+                .with_config("core.hooksPath", os.devnull)
+                .with_config("core.splitIndex", "false")
+            )
+            entries = nul_separated(f"{entry}\t{path}" for path, entry in gone.items())
+            git.run("update-index", "-z", "--index-info", stdin=entries)
+            options = [
+                "--force",
+                "--ignore-errors",
+                "--pathspec-from-file=-",
+                "--pathspec-file-nul",
+            ]
+            git.attempt("add", "--intent-to-add", *options, stdin=nul_separated(map(literal, new)))
+            records = git.records("diff-files", "--ita-invisible-in-index", *_RENAMES)
+        for _, summary, paths in _parse(records):
+            arrivals.note(summary, paths)
+        return arrivals
 
 
 def _parse(records: Iterable[str]) -> Iterator[tuple[str, str, list[str]]]:

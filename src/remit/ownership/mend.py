@@ -167,9 +167,9 @@ def _give_way(overlap: Overlap, edits: Mapping[tuple[str, int], Edit]) -> bool:
             edit.stays = True
             return True
     sides = [
-        (edit, line, peer)
+        (edits[line.file, line.number], line, peer)
         for line, peer in zip(overlap.lines, reversed(overlap.sessions), strict=True)
-        if (edit := edits.get((line.file, line.number)))
+        if (line.file, line.number) in edits
     ]
     for edit, line, _ in sides:
         if line.text in edit.whole:

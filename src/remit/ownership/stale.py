@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice
 
+from remit.git import Change
 from remit.ownership.allowlist import Allowlist, Line, literal_pattern
 from remit.ownership.history import History
 from remit.ownership.listing import Listing
@@ -17,6 +18,10 @@ from remit.text import count, some_of
 
 _LEFTOVERS = frozenset({"__pycache__", "node_modules", "build", "dist", "target"})
 _GLANCE = 200
+_STATUS = (
+    *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
+    *("--ignored=matching", "--ignore-submodules=dirty"),
+)
 
 
 @dataclass(frozen=True)
@@ -66,21 +71,22 @@ def survey(repo: Repo, allowlists: Sequence[Allowlist], *, recent_only: bool = F
         return path in sparse or os.path.lexists(root + path)
 
     owner = {line: allowlist for allowlist in allowlists for line in allowlist.lines}
-    idle = [line for line in owner if not any(map(is_there, tracked.matching(line)))]
-    if not idle:
+    unmet = (line for line in owner if not any(map(is_there, tracked.matching(line))))
+    if not (first := next(unmet, None)):
         return Survey()
     with ThreadPoolExecutor() as pool:
-        others = ["ls-files", "-z", "--others", "--exclude-standard"]
-        listed = pool.submit(git.records, *others)
-        leftovers = pool.submit(git.records, *others, "--ignored", "--directory")
-        deleted = pool.submit(git.records, "ls-files", "-z", "--deleted")
-        history = History(repo, recent_only=recent_only)
-        history.add_uncommitted(deleted.result())
-    untracked = Listing([path.rstrip("/") for path in listed.result()], repo.folds_case)
+        status = pool.submit(git.records, *_STATUS)
+        past = pool.submit(History, repo, recent_only=recent_only)
+        idle = [first, *unmet]
+    history = past.result()
+    changes = [Change(row[3:], row[0], row[1]) for row in status.result()]
+    history.add_uncommitted(changes)
+    new = [change.path.rstrip("/") for change in changes if change.index == "?"]
+    untracked = Listing(new, repo.folds_case)
     idle = [line for line in idle if not any(untracked.matching(line))]
     found = trails(history, idle)
     stale = _judge(history, owner, list(found.values()))
-    ignored = Listing(leftovers.result(), repo.folds_case)
+    ignored = Listing([change.path for change in changes if change.index == "!"], repo.folds_case)
     reported = {each.line for each in stale}
     quiet = (line for line in idle if line not in reported and not any(ignored.matching(line)))
     return Survey(stale, [line for line in quiet if not _names_something(root, line)])
