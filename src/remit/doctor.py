@@ -94,7 +94,7 @@ def _runtime_check(runtime: Runtime, repo: Repo) -> Check:
             yield Finding(trouble, fix)
         yield from runtime.findings(repo)
         for tree in wiring.linked_trees(repo):
-            if not runtime.is_installed(tree):
+            if not (runtime.is_installed(tree) or runtime.brings_hooks_to(tree)):
                 yield Finding(f"its hooks are not installed in the worktree {tree.root}", fix)
 
     fired = {} if state.damage(repo) else heard.last(repo, runtime.name)

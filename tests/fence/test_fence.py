@@ -181,6 +181,15 @@ def test_in_its_worktree_a_session_can_move_its_branch_but_not_reach_the_main_tr
     assert tree.read("../work/src/orders/api.py") == "new\n"
 
 
+def test_a_fenced_session_starts_in_its_worktree_and_can_finish_it(tree):
+    tree.ok("remit", "init", "--runtime", "claude")
+    tree.ok("remit", "worktree", "start", "billing")
+    script = "echo fenced > src/billing/api.py && remit worktree finish -m Fenced"
+    assert "starting in the session's worktree" in tree.run(*FENCED, "sh", "-c", script).stderr
+    assert tree.read("src/billing/api.py") == "fenced\n"
+    assert not (tree.root / ".agent-work/billing/.git").exists()
+
+
 def test_the_setting_fences_unless_the_option_says_no(tree):
     tree.write("ownership/remit.toml", "fence = true\n")
     assert tree.remit("run", "billing", "--", "touch", "src/orders/x").returncode == 1

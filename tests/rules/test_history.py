@@ -273,13 +273,12 @@ def test_giving_up_a_merge_drops_only_what_the_merge_brought(shop):
     assert "src/orders/api.py" in refusal_of(billing, "git merge --abort")
 
 
-def test_a_worktree_with_a_peers_changes_cannot_be_removed(shop):
+def test_a_worktree_with_a_persons_changes_cannot_be_removed(shop):
     billing, command = shop.session("billing"), "git worktree remove --force tree"
     shop.git("worktree", "add", "-q", "../tree")
-    shop.write("../tree/src/billing/api.py")
     assert refusal_of(billing, command) is None
-    shop.write("../tree/src/orders/api.py")
-    assert "src/orders/api.py" in refusal_of(billing, command)
+    shop.write("../tree/src/billing/api.py")
+    assert "a worktree that is not yours" in refusal_of(billing, command)
 
 
 def test_a_peers_submodule_is_left_alone(shop):

@@ -1,4 +1,4 @@
-"""The stash, which all worktrees share. Within the shared tree, an entry's files say whose it is."""
+"""The stash, which all worktrees share. In the shared tree an entry's files say whose it is."""
 
 from remit.effects import PushStash, UseStash
 from remit.identity import Kind

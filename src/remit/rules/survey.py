@@ -78,7 +78,7 @@ def files_on_disk(folder: str, prefix: str = "") -> Iterator[str]:
 def trees_beneath(folder: str, context: Context) -> list[Repo]:
     """The working trees in this resolved folder, of its own repository and of the caller's."""
     place = context.place(folder)
-    repos = dict.fromkeys(filter(None, [context.home, place and place.access.repo]))
+    repos = dict.fromkeys(filter(None, [context.home, place.access.repo if place else None]))
     trees = [it for repo in repos for it in (repo.main, *(w.repo for w in worktrees.linked(repo)))]
     return [it for it in dict.fromkeys(trees) if it.root.is_relative_to(folder)]
 

@@ -112,6 +112,10 @@ class Runtime(ABC):
         """Why the client would not run hooks that are installed, such as a want of trust."""
         return []
 
+    def brings_hooks_to(self, tree: Repo) -> bool:
+        """Whether the client runs the shared tree's hooks in this worktree."""
+        return False
+
     def launch_command(self, command: list[str]) -> list[str]:
         """What `remit run` should start instead, if `command` starts this client."""
         return command

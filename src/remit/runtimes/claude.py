@@ -71,6 +71,9 @@ class Claude(DialectRuntime):
     def probe(self, repo: Repo, path: str) -> tuple[str, bytes] | None:
         return self.probe_with(repo, "Write", file_path=path)
 
+    def brings_hooks_to(self, tree: Repo) -> bool:
+        return tree.root.is_relative_to(tree.main_root / ".claude/worktrees")
+
     def findings(self, repo: Repo) -> list[Finding]:
         try:
             _require_hooks_enabled(repo)

@@ -30,7 +30,7 @@ def own_hook_answers(guest: Runtime, call: Call, directory: str, env: Mapping[st
     with suppress(RemitError, OSError):
         repo = Repo.guarding(directory, env)
         # A guest starts its hooks in its project's root, and has read its settings there.
-        if repo is None or repo.root != repo.main_root:
+        if repo is None:
             return False
         origin = call.origin
         mark = _mark(repo, origin.own_id)

@@ -58,8 +58,8 @@ def push(git: GitCall) -> Outcome:
         return Outcome()
     forced, refspecs = arguments.has("force", "force-with-lease", "delete"), arguments.operands[1:]
     if refspecs and _is_this_repository(git, arguments.operands[0]):
-        for refspec in map(known_start, refspecs):
-            refs.set_local(git, refspec.removeprefix("+").rpartition(":")[2])
+        for text in map(known_start, refspecs):
+            refs.set_local(git, text.removeprefix("+").rpartition(":")[2])
     if arguments.has("mirror", "prune") or (forced and arguments.has("all")):
         refs.overwrite(git, None)
     elif refspecs[:1] != ["tag"]:
