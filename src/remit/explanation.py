@@ -10,6 +10,14 @@ from remit.rules.survey import surveys
 from remit.text import command_line
 
 _MOST_FILES = 200
+_ALWAYS_THE_SAME: dict[type[effects.Effect], tuple[str, ...]] = {
+    effects.Amend: ("amend",),
+    effects.BypassHooks: ("skip hooks",),
+    effects.CommitIndex: ("commit", "what is staged"),
+    effects.LandCommit: ("commit", "a commit made by hand"),
+    effects.RunFullCheck: ("run", "the full check"),
+    effects.UseEnvironment: ("use", "the test environment"),
+}
 
 
 @dataclass(frozen=True)
@@ -63,17 +71,10 @@ def _describe(effect: effects.Effect, context: Context) -> tuple[str, list[Targe
             return "change identity", [Target(name)]
         case effects.RunRemit(_, arguments):
             return "run remit", [Target(command_line(arguments))]
-        case effects.CommitIndex():
-            return "commit", [Target("what is staged")]
-        case effects.LandCommit():
-            return "commit", [Target("a commit made by hand")]
-        case effects.UseEnvironment():
-            return "use", [Target("the test environment")]
-        case effects.RunFullCheck():
-            return "run", [Target("the full check")]
         case effects.Unreadable(reason):
             return "unknown", [Target(reason)]
-    return {effects.Amend: "amend", effects.BypassHooks: "skip hooks"}[type(effect)], []
+    action, *names = _ALWAYS_THE_SAME[type(effect)]
+    return action, [Target(name) for name in names]
 
 
 def _swept(sweep: effects.Sweep, context: Context) -> list[Target]:

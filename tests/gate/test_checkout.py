@@ -35,6 +35,15 @@ def test_only_the_callers_changes_are_checked_and_git_is_left_as_it_was(shop):
     assert ".agent-work" not in shop.git("status", "--short")
 
 
+def test_a_file_may_become_a_folder_and_back(shop):
+    billing = configure(shop, "find src/billing -type f | sort")
+    shop.ok("sh", "-c", "cd src/billing; rm api.py; mkdir api.py; echo > api.py/inner")
+    assert gate(billing).startswith("src/billing/api.py/inner\nsrc/billing/fees.py\nThe")
+    shop.commit_all()
+    shop.ok("sh", "-c", "cd src/billing; rm -r api.py; echo > api.py")
+    assert gate(billing).startswith("src/billing/api.py\nsrc/billing/fees.py\nThe")
+
+
 def test_a_person_has_everything_checked_even_before_the_first_commit(empty):
     empty.write("ownership/remit.toml", '[gate]\ncheck = "cat a"\n')
     empty.write("a", "content\n")

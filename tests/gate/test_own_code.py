@@ -2,10 +2,12 @@
 
 import shutil
 import sys
-import sysconfig
+from dataclasses import replace
 
 import pytest
 
+from remit import gate as gates
+from remit.identity import Caller, Kind
 from tests.gate.support import configure, gate
 
 PROBE = "import shop.own, shop.peer; print(shop.own.x, shop.peer.x)"
@@ -16,7 +18,6 @@ def python_project(scratch, package):
     scratch.write("ownership/billing.allow", "own.*\n")
     for name in "__init__", "own", "peer":
         scratch.write(f"{package}/{name}.py", "x = 'committed'\n")
-    scratch.write(f"{package}/cli.py", f"def main():\n    {PROBE}\n")
 
 
 def edit(scratch, package):
@@ -25,25 +26,25 @@ def edit(scratch, package):
 
 
 def install_editable(scratch, package, venv):
-    """Setuptools writes a .pth file for a src layout, and an import hook for a flat one."""
-    layout = "package_dir={'': 'src'}, " * package.startswith("src")
-    scripts = "entry_points={'console_scripts': ['probe = shop.cli:main']}"
-    text = f"import setuptools; setuptools.setup(name='shop', packages=['shop'], {layout}{scripts})"
-    scratch.write("setup.py", text)
-    scratch.write("pyproject.toml", "[build-system]\nrequires = []\n")
+    """What pip leaves: a .pth file for a src layout, and setuptools' import hook for a flat one."""
     scratch.ok(sys.executable, "-m", "venv", "--without-pip", venv)
-    tools = scratch.with_env(PYTHONPATH=sysconfig.get_path("purelib"))
-    pip = [f"{venv}/bin/python", "-m", "pip", "install", "--no-build-isolation", "--no-index"]
-    tools.ok(*pip, "-e", ".")
+    [packages] = scratch.root.glob(".venv/lib/*/site-packages")
+    line, finder = f"{scratch.root}/src", "__editable___shop_finder"
+    if package == "shop":
+        template = pytest.importorskip("setuptools.command.editable_wheel")._finder_template
+        mapping = {"shop": f"{scratch.root}/shop"}
+        scratch.write(packages / f"{finder}.py", template(finder, mapping, {}))
+        line = f"import {finder}; {finder}.install()"
+    scratch.write(packages / "__editable__.shop.pth", f"{line}\n")
+    scratch.write(f"{venv}/bin/probe", f"#!{venv}/bin/python\n{PROBE}\n", executable=True)
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize("package", ["src/shop", "shop"])
 def test_an_editable_install_leads_to_the_checkout(empty, package):
     python_project(empty, package)
     venv = f"{empty.root}/.venv"
     install_editable(empty, package, venv)
-    hooks = list(empty.root.glob(".venv/lib/*/site-packages/__editable__*finder.py"))
-    assert bool(hooks) == (package == "shop")
     ways = [
         "probe",
         ".venv/bin/probe",
@@ -57,12 +58,33 @@ def test_an_editable_install_leads_to_the_checkout(empty, package):
     assert empty.ok(f"{venv}/bin/probe") == "mine unfinished\n"
     active = billing.with_env(VIRTUAL_ENV=venv, PATH=f"{venv}/bin:{empty.env['PATH']}")
     assert gate(active).startswith("mine committed\n" * len(ways))
+    empty.write(f"{package}/own.py", "x = 'again'\n")
+    assert gate(billing).startswith("again committed\n" * len(ways))
+
+
+def test_an_install_that_points_at_the_callers_worktree_leads_to_the_checkout(empty):
+    python_project(empty, "src/shop")
+    configure(empty, "probe")
+    empty.git("worktree", "add", "-q", ".agent-work/side")
+    side = replace(empty, root=empty.root / ".agent-work/side")
+    install_editable(side, "src/shop", f"{side.root}/.venv")
+    edit(side, "src/shop")
+    said = []
+    gates.check(side.repo, Caller(Kind.PERSON), "HEAD", said.append)
+    assert said[-1] == "committed committed"
+
+
+def test_a_path_that_the_check_spells_out_leads_to_the_checkout(shop):
+    billing = configure(shop, f"cd {shop.root} && cat src/orders/api.py {shop.root}/build/key")
+    shop.write("src/orders/api.py", "unfinished\n")
+    shop.write("build/key", "ignored\n")
+    assert gate(billing).startswith("old = 1\nignored\n")
 
 
 def test_a_module_that_only_a_peer_has_is_not_found(empty):
     python_project(empty, "shop")
-    check = f"import sys; sys.path.append('{empty.root}'); import draft"
-    billing = configure(empty, f'python -c "{check}"')
+    empty.write("check.py", f"import sys; sys.path.append('{empty.root}'); import draft")
+    billing = configure(empty, "python check.py")
     empty.write("draft.py", "")
     assert "not in the tree being checked" in gate(billing, status=1)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from remit.errors import BusyError, RemitError
 from remit.gate import candidates, dependencies, greens, run_lock
 from remit.gate.checkout import drafting_git, pool_of, private_checkout
-from remit.gate.environment import redirected
+from remit.gate.environment import Redirection, redirected
 from remit.gate.process import Say, run_logged
 from remit.identity import Caller
 from remit.ownership.partition import load_settings
@@ -111,7 +111,9 @@ class _Gate:
             dependencies.provide(checkout, options.setup, log, self.say)
             if show:
                 self.say(f"remit: checking: {options.check}")
-            command = run_lock.around(options.check, repo, self.session)
+            command = Redirection.of(repo, checkout.folder).in_text(options.check)
+            if run_lock.is_needed(options.check, repo, self.session):
+                command = run_lock.around(command)
             status = run_logged(command, checkout.folder, checkout.env, log, show)
         if status == BusyError.exit_code:
             raise BusyError("the check found something busy, so it has no verdict. Run it again.")

@@ -31,9 +31,7 @@ def provide(checkout: Checkout, setup: str, log: Path, say: Say) -> None:
     stamp = _stamp(checkout, setup, entries)
     if setup and not (done.exists() and done.read_text() == stamp):
         done.unlink(missing_ok=True)
-        for name in virtualenvs_of(checkout.source):
-            if (checkout.folder / name).is_symlink() and name not in entries:
-                (checkout.folder / name).unlink()
+        _give_back(checkout, entries)
         run_setup(setup, checkout.folder, checkout.env, log, say)
         files.replace(done, stamp)
         checkout.keep_untracked()
@@ -63,13 +61,26 @@ def _borrow(checkout: Checkout, entries: dict[str, str]) -> None:
             link.unlink(missing_ok=True)
             link.symlink_to(virtualenvs.stand_in(real, checkout.beside))
             borrowed = True
-    packages = {os.path.dirname(it) for it in entries if os.path.basename(it) == "package.json"}
-    for package in {"", *packages}:
+    for package in _packages(entries):
         found = (root / package / "node_modules" for root in (source.root, source.main_root))
         if modules := next(filter(Path.is_dir, found), None):
             borrowed |= _copy_modules(modules, checkout.folder / package / "node_modules", checkout)
     if borrowed:
         checkout.keep_untracked()
+
+
+def _give_back(checkout: Checkout, entries: dict[str, str]) -> None:
+    """A setup starts without what was borrowed."""
+    for name in virtualenvs_of(checkout.source):
+        if (checkout.folder / name).is_symlink() and name not in entries:
+            (checkout.folder / name).unlink()
+    for package in _packages(entries):
+        if ((modules := checkout.folder / package / "node_modules") / _COPIED).exists():
+            shutil.rmtree(modules)
+
+
+def _packages(entries: dict[str, str]) -> set[str]:
+    return {"", *(os.path.dirname(it) for it in entries if os.path.basename(it) == "package.json")}
 
 
 def _copy_modules(real: Path, copy: Path, checkout: Checkout) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,6 +40,16 @@ class Redirection:
                 return str(self.folder / real.relative_to(tree))
         return path
 
+    def in_text(self, command: str) -> str:
+        """The same for the paths that a command spells out, where our folder has them."""
+
+        def move(found: re.Match[str]) -> str:
+            moved = f"{self.folder}{found[1]}"
+            return moved if os.path.exists(moved) else found[0]
+
+        trees = "|".join(map(re.escape, self.trees))
+        return re.sub(rf"(?<![\w./-])(?:{trees})((?:/[\w.@+-]*)*)(?![\w.@+-])", move, command)
+
 
 def without_git_variables(env: Mapping[str, str]) -> dict[str, str]:
     """Less what git gives its hooks, and less remit's own `git`."""
@@ -66,6 +77,9 @@ def redirected(repo: Repo, folder: Path, store: Path) -> dict[str, str]:
     if active and virtualenvs.is_one(Path(active)):
         env["VIRTUAL_ENV"] = str(virtualenvs.stand_in(Path(active), store))
     entries = [it for entry in programs.split(os.pathsep) for it in _led(entry, redirect, store)]
+    if not active:
+        entries[:0] = [str(folder / name / "bin") for name in _USUAL_VIRTUALENVS]
+    entries.append(str(folder / "node_modules/.bin"))
 
     startup = store / virtualenvs.STARTUP
     script = Path(__file__).with_name("python_startup.py").read_bytes()
@@ -76,6 +90,7 @@ def redirected(repo: Repo, folder: Path, store: Path) -> dict[str, str]:
         "PATH": os.pathsep.join(dict.fromkeys(entries)),
         "PYTHONPATH": os.pathsep.join(python_path),
         "PWD": str(folder),
+        "REMIT_MAIN_TREE": str(repo.main_root),
     }
 
 

@@ -30,10 +30,12 @@ def share_with(checkout: Checkout) -> None:
         patterns.write(f"/{AGENT_WORK}\n")
 
 
-def around(command: str, repo: Repo, session: Caller) -> str:
-    """The command, under the lock if `[lock] commands` says that it needs it."""
+def is_needed(command: str, repo: Repo, session: Caller) -> bool:
+    """Whether it runs one of the `[lock] commands`, and takes no lock itself."""
     effects = guard.effects_of(command, Context(session, str(repo.root), repo.env))
-    if not any(isinstance(effect, UseEnvironment) for effect in effects):
-        return command
+    return any(isinstance(effect, UseEnvironment) for effect in effects)
+
+
+def around(command: str) -> str:
     locking = ["lock", "run", "--wait", str(_WAIT_SECONDS), "--", "bash", "-c", command]
     return command_line([*python_command("remit"), *locking])
