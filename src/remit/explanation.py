@@ -73,8 +73,8 @@ def _describe(effect: effects.Effect, context: Context) -> tuple[str, list[Targe
             return "run remit", [Target(command_line(arguments))]
         case effects.Unreadable(reason):
             return "unknown", [Target(reason)]
-    action, *names = _ALWAYS_THE_SAME[type(effect)]
-    return action, [Target(name) for name in names]
+    verb, *names = _ALWAYS_THE_SAME[type(effect)]
+    return verb, [Target(name) for name in names]
 
 
 def _swept(sweep: effects.Sweep, context: Context) -> list[Target]:
