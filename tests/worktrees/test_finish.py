@@ -235,3 +235,17 @@ def test_a_worktree_that_a_person_made_lands_too(shop):
     assert finish(shop, "spike").returncode == 0
     assert shop.committed() == ["README.md"]
     assert "Did you mean" not in finish(shop, "spike").stderr
+
+
+def test_a_tracked_settings_file_may_change_on_the_shared_branch(shop):
+    settings = ".gemini/settings.json"
+    shop.write(settings, '{"theme": "dark"}\n')
+    shop.commit_all()
+    shop.ok("remit", "init", "--runtime", "gemini")
+    tree = started(shop, "billing")
+    tree.write(OWN)
+    shop.write(settings, '{"theme": "light"}\n')
+    shop.commit_all()
+    result = finish(tree)
+    assert result.returncode == 0, result.stderr
+    assert shop.committed() == [OWN]

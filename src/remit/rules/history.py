@@ -95,13 +95,8 @@ def is_lone_and_unnamed(access: Access) -> bool:
     return access.caller.kind is Kind.UNNAMED and not access.barrier and _company(access) is None
 
 
-def _short_name(access: Access) -> str:
-    caller = access.caller
-    return caller.name if caller.kind is Kind.NAMED else f"agent-{caller.name[-8:]}"
-
-
 def _new_branch(access: Access) -> str:
-    names = (f"{_short_name(access)}/work{f'-{n}' * (n > 1)}" for n in count(1))
+    names = (f"{access.caller.short_name}/work{f'-{n}' * (n > 1)}" for n in count(1))
     return next(name for name in names if not access.repo.git.resolve(f"refs/heads/{name}"))
 
 

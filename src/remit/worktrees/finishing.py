@@ -1,17 +1,19 @@
 """Landing a worktree: commit, rebase, gate, and move the shared branch to that very commit."""
 
 import os
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 
-from remit import gate, state
+from remit import gate, state, wiring
 from remit.commits import locks, queue
 from remit.errors import BusyError, RemitError
+from remit.git import literal
 from remit.identity import IDENTITY_VARIABLES, SESSION_VARIABLE, Caller, Kind
 from remit.repo import Repo
 from remit.rules.access import Access, Why
 from remit.rules.refusal import files_in_the_way
+from remit.runtimes import RUNTIMES
 from remit.sessions import authors, loans
 from remit.sessions.worktrees import Worktree
 from remit.text import command_line, printable, some_of
@@ -140,10 +142,12 @@ class Finisher:
         # A rebase would take apart a merge of the shared branch, and ask for its conflicts again.
         if git.attempt("merge-base", "--is-ancestor", onto, "HEAD").returncode:
             options = ["--no-autostash", "--no-autosquash", "--no-update-refs", "--no-fork-point"]
-            result = git.attempt("rebase", "--quiet", *options, onto)
-            if result.returncode:
+            with self._settings_as_committed(onto):
+                result = git.attempt("rebase", "--quiet", *options, onto)
                 conflicts = git.records("diff", "-z", "--name-only", "--diff-filter=U")
-                git.attempt("rebase", "--abort")
+                if result.returncode:
+                    git.attempt("rebase", "--abort")
+            if result.returncode:
                 if not conflicts:
                     raise RemitError(f"git rebase failed: {os.fsdecode(result.stderr).strip()}")
                 by_hand = command_line(["git", "rebase", finding.short(branch)])
@@ -153,6 +157,18 @@ class Finisher:
                     f"then: {finding.command_for('finish', self.tree)}"
                 )
         return git.run("rev-parse", "HEAD")
+
+    @contextmanager
+    def _settings_as_committed(self, onto: str) -> Iterator[None]:
+        """Git will not update a tracked settings file while our hooks are hidden in it."""
+        repo = self.tree.repo
+        names = [literal(runtime.settings_name) for runtime in RUNTIMES.values()]
+        if repo.git.changed_between("HEAD", onto, *names):
+            wiring.unequip(repo)
+        try:
+            yield
+        finally:
+            wiring.equip(repo)
 
     def _require_within_remit(self, paths: list[str]) -> None:
         if self.caller.is_person:
