@@ -1,9 +1,13 @@
 import json
+from dataclasses import MISSING, fields
 
-from remit import state
+import pytest
+
+from remit import effects, guard, state
+from remit.explanation import explain
 from remit.identity import Caller, Kind
 from remit.sessions import refusals
-from tests.rules.helpers import refusal_of
+from tests.rules.helpers import context_of, refusal_of
 
 
 def test_explain_shows_effects_owners_and_the_verdict_and_runs_nothing(shop):
@@ -47,3 +51,22 @@ def test_the_log_is_bounded(shop, monkeypatch):
     for number in range(5):
         refusals.record(shop.repo, Caller(Kind.NAMED, "billing"), str(number))
     assert state.query(shop.repo, "SELECT problem FROM refusals") == [("2",), ("3",), ("4",)]
+
+
+def kinds_of(effect):
+    return [it for kind in effect.__subclasses__() for it in (kind, *kinds_of(kind))]
+
+
+@pytest.mark.parametrize("kind", kinds_of(effects.Effect))
+def test_explain_knows_every_effect(shop, kind, monkeypatch):
+    given = {
+        "action": effects.Action.DELETE,
+        "files": effects.Listed(()),
+        "paths": ("README.md",),
+        "arguments": ("status",),
+    }
+    needed = (field.name for field in fields(kind) if field.default is MISSING)
+    effect = kind(**{name: given.get(name, str(shop.root / "src")) for name in needed})
+    monkeypatch.setattr(guard, "effects_of", lambda *_: [effect])
+    [step] = explain("anything", context_of(shop.session("billing"))).steps
+    assert step.action

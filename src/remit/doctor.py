@@ -12,12 +12,14 @@ from remit.githooks import health
 from remit.githooks.wiring import OWN_HOOKS
 from remit.identity import FENCE_VARIABLE, IDENTITY_VARIABLES, PROBE_VARIABLE, Kind
 from remit.ownership.check import check_partition
-from remit.ownership.partition import load_settings, sources
+from remit.ownership.partition import Partition, load_settings, sources
+from remit.ownership.stale import survey
 from remit.repo import OWNERSHIP, Repo
 from remit.runtimes import RUNTIMES, Runtime
 from remit.runtimes.base import TIMEOUT_SECONDS, Finding
-from remit.sessions import heard, presence
+from remit.sessions import halts, heard, presence, worktrees
 from remit.text import command_line
+from remit.worktrees.finding import command_for
 
 _INIT = "remit init"
 _PROBED_PATH = f"{OWNERSHIP}/doctor-probe"
@@ -60,11 +62,23 @@ def _found(look: Callable[[Repo], Iterator[Finding]], repo: Repo) -> list[Findin
 
 
 def _allowlists(repo: Repo) -> Iterator[Finding]:
-    for message in check_partition(sources(repo), repo).messages:
+    findings = check_partition(sources(repo), repo)
+    for message in findings.messages:
         yield Finding(message, "Edit that file until `remit check` passes.")
+    if not findings.errors:
+        for stale in survey(repo, Partition.load(repo).pattern_lists).stale:
+            yield Finding(str(stale), "remit check --fix")
 
 
 def _state(repo: Repo) -> Iterator[Finding]:
+    for session, reds in halts.reds(repo).items():
+        if reds.halted:
+            problem = f"{session} is halted by a red gate: {halts.log_of(repo, reds)}"
+            yield Finding(problem, halts.resume_command(session))
+    for tree in worktrees.all_of(repo):
+        if tree.started and not tree.exists:
+            problem = f"the worktree of {tree.owner} has been deleted: {tree.repo.root}"
+            yield Finding(problem, command_for("drop", tree, "--force"))
     folder, file = repo.state_dir, state.file_of(repo)
     if not folder.exists():
         return

@@ -15,6 +15,7 @@ _ALWAYS_THE_SAME: dict[type[effects.Effect], tuple[str, ...]] = {
     effects.BypassHooks: ("skip hooks",),
     effects.CommitIndex: ("commit", "what is staged"),
     effects.LandCommit: ("commit", "a commit made by hand"),
+    effects.PushStash: ("add to the stash",),
     effects.RunFullCheck: ("run", "the full check"),
     effects.UseEnvironment: ("use", "the test environment"),
 }
@@ -61,12 +62,27 @@ def _describe(effect: effects.Effect, context: Context) -> tuple[str, list[Targe
             return "copy into", [_target(resolve(destination), context)]
         case effects.Sweep(action):
             return action.value, _swept(effect, context)
+    return _describe_by_name(effect)
+
+
+def _describe_by_name(effect: effects.Effect) -> tuple[str, list[Target]]:
+    match effect:
         case effects.MoveBranch(_, target):
             return "move the branch", [Target(f"to {target}")] if target else []
         case effects.CreateBranch(_, branch):
             return "create a branch", [Target(branch)]
         case effects.OverwriteBranch(_, branch):
             return "overwrite a branch", [Target(branch or "several")]
+        case effects.SetBranch(_, branch):
+            return "set a branch", [Target(branch)]
+        case effects.AddWorktree(_, folder):
+            return "add a worktree", [Target(folder)]
+        case effects.RemoveWorktree(folder):
+            return "remove a worktree", [Target(folder)]
+        case effects.UseStash(_, verb, entry):
+            return f"{verb} a stash entry", [Target(entry[:12])] if entry else []
+        case effects.Commit(_, paths):
+            return "commit", [Target(path) for path in paths]
         case effects.SetVariable(name):
             return "change identity", [Target(name)]
         case effects.RunRemit(_, arguments):

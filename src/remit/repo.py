@@ -13,6 +13,8 @@ from remit.git import Git
 OWNERSHIP = "ownership"
 AGENT_WORK = ".agent-work"
 GATE_WORK = f"{AGENT_WORK}/gate"
+GATE_CHECKOUTS = f"remit-checkouts-{os.getuid()}"
+"""The folder, among the temporary files, that holds the gate's private checkouts."""
 
 # Git sets these for its hooks. They would point our queries at the wrong repository.
 _LOCATION_VARIABLES = frozenset(
@@ -53,9 +55,7 @@ class Repo:
     def guarding(cls, directory: Path | str, env: Mapping[str, str]) -> "Repo | None":
         """The innermost working tree around `directory` that uses remit."""
         around = cls.around(os.path.realpath(directory), env)
-        return next(
-            (repo for repo in around if repo.uses_remit and not repo.is_gate_checkout), None
-        )
+        return next((repo for repo in around if repo.uses_remit), None)
 
     @cached_property
     def common_dir(self) -> Path:
@@ -97,12 +97,6 @@ class Repo:
     @cached_property
     def has_worktrees(self) -> bool:
         return (self.common_dir / "worktrees").exists()
-
-    @property
-    def is_gate_checkout(self) -> bool:
-        """Such a tree is a part of the one around it, and has no rules of its own."""
-        inside = f"/{GATE_WORK}/" in f"{self.root}/"
-        return inside and not (self.git_dir / "remit" / "installed.json").exists()
 
     @property
     def install_record(self) -> Path:

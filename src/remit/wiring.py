@@ -10,7 +10,7 @@ from remit import checkpoints, exclude, files, githooks, lock
 from remit.errors import RemitError
 from remit.git import literal
 from remit.launch import python_command
-from remit.repo import AGENT_WORK, Repo
+from remit.repo import AGENT_WORK, GATE_WORK, Repo
 from remit.runtimes import RUNTIMES, Runtime
 from remit.runtimes.settings_file import SettingsFile, is_ours, parse_json, read_json
 from remit.sessions import worktrees
@@ -111,6 +111,7 @@ def uninstall(repo: Repo) -> Iterator[str]:
     exclude.remove(repo)
     repo.install_record.unlink(missing_ok=True)
     yield from filter(None, [checkpoints.farewell(repo)])
+    yield from _clear_agent_work(repo)
     _clear_state(repo)
     if any(entry.name != checkpoints.FOLDER for entry in repo.state_dir.glob("*")):
         yield f"kept {repo.state_dir}, which has hooks of yours or a run lock in use"
@@ -128,6 +129,21 @@ def _require_startable(repo: Repo) -> None:
             f"hooks could not start remit: `{command_line(command)}` fails. "
             "Install it with pip or pipx, and not through PYTHONPATH."
         )
+
+
+def _clear_agent_work(repo: Repo) -> Iterator[str]:
+    # Imported here because `remit run` and the hooks load this module too.
+    from remit.gate.checkout import remove_checkouts
+
+    remove_checkouts(repo)
+    shutil.rmtree(repo.main_root / GATE_WORK, ignore_errors=True)
+    for tree in worktrees.linked(repo):
+        if tree.started:
+            yield f"kept the worktree of {tree.owner}, at {tree.repo.root}"
+    with suppress(OSError):
+        repo.agent_work_dir.rmdir()
+    if repo.agent_work_dir.exists():  # Or `git add -A` would take what is left there.
+        files.replace(repo.agent_work_dir / ".gitignore", "*\n")
 
 
 def _clear_state(repo: Repo) -> None:

@@ -1,10 +1,12 @@
 """Red gates, halts, and commits that need a green one."""
 
 import json
+from pathlib import Path
 
 import pytest
 
-from tests.gate.support import configure, gate
+from tests.gate.support import configure, gate, noted
+from tests.rules.helpers import refusal_of, refusal_of_write
 
 ADD = "git add src/billing"
 COMMITS = [
@@ -91,3 +93,51 @@ def test_what_is_staged_can_be_gated_alone(shop):
     gate(billing, "--staged")
     billing.git("commit", "-m", "Work")
     assert shop.git("show", "HEAD:src/billing/api.py") == "good"
+
+
+def halted(shop):
+    billing = configure(shop, fix_passes=0)
+    shop.ok("remit", "init")
+    shop.write("src/billing/api.py", "bad\n")
+    gate(billing, status=1)
+    return billing
+
+
+def test_a_halt_outlasts_git_clean_and_doctor_shows_it(shop):
+    billing = halted(shop)
+    assert refusal_of(billing, "git clean -fdx .agent-work") is None
+    shop.git("clean", "-fdx")
+    shop.write("src/billing/api.py", "good\n")
+    assert "billing is halted" in gate(billing, status=1)
+    assert "remit resume billing" in shop.remit("doctor").stdout
+    shop.ok("remit", "resume", "billing")
+    gate(billing)
+    shop.git("clean", "-fdx")
+    gate(billing)
+
+
+def test_a_session_cannot_clean_away_a_halt_from_a_sandbox(shop):
+    billing = halted(shop)
+    (shop.repo.state_dir / "reds.db").unlink()  # There, the gate cannot write this.
+    assert ".agent-work/gate" in refusal_of(billing, "git clean -fdx .agent-work")
+    assert refusal_of(billing, "git clean -fdx src/billing") is None
+
+
+def test_a_session_cannot_mend_the_checkout_in_place_of_its_own_tree(shop):
+    billing = halted(shop)
+    checkout = noted(shop)[0]
+    refusal = refusal_of_write(billing, f"{checkout}/src/billing/api.py")
+    assert refusal.endswith("your own working tree: src/billing/api.py")
+    for command in "rm src/billing/api.py", "sed -i s/a/b/ src/billing/*", "git checkout .":
+        assert "gate's checkout" in refusal_of(billing, f"cd {checkout} && {command}"), command
+    assert refusal_of(billing, f"cd {checkout} && git status && cat README.md") is None
+
+
+def test_uninstall_clears_the_gate_and_keeps_worktrees(shop):
+    halted(shop)
+    tree = Path(shop.ok("remit", "worktree", "start", "orders").strip())
+    assert f"kept the worktree of orders, at {tree}" in shop.ok("remit", "uninstall")
+    assert not Path(noted(shop)[0]).exists()
+    assert "halted" not in shop.ok("remit", "status")
+    assert (tree / "README.md").exists()
+    assert shop.git("status", "--porcelain") == " M src/billing/api.py"

@@ -168,7 +168,7 @@ def test_changes_that_pass_alone_and_fail_together_never_both_land(shop):
 
 
 def test_a_commit_that_lands_during_the_gate_means_another_check(shop):
-    meanwhile = f"env -i HOME=$HOME PATH=$PATH git -C {shop.root} commit -qam Meanwhile"
+    meanwhile = "env -i HOME=$HOME PATH=$PATH git -C ~/../repo commit -qam Meanwhile"
     configure(shop, check=f'cat {PEERS} >> "$HOME/checked"; {meanwhile}; true')
     tree = started(shop, "billing")
     tree.write(OWN)
@@ -179,7 +179,7 @@ def test_a_commit_that_lands_during_the_gate_means_another_check(shop):
 
 
 def test_an_edit_made_during_the_gate_does_not_land_and_is_not_lost(shop):
-    configure(shop, check=f"echo late > {shop.root}/.agent-work/billing/{OTHER}")
+    configure(shop, check=f"echo late > ~/../repo/.agent-work/billing/{OTHER}")
     tree = started(shop, "billing")
     tree.write(OWN)
     assert "the worktree stays" in finish(tree).stderr

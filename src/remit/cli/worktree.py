@@ -47,7 +47,7 @@ def start(session: str | None, revision: str | None, branch: str | None) -> None
         finding.require_governor(repo, caller, f"you are not {owner}")
     if not repo.uses_remit:
         raise RemitError("this repository does not use remit yet. First run: remit init")
-    root = start_worktree(repo, owner, _say, revision=revision, branch=branch).root
+    root = start_worktree(repo, owner, hint, revision=revision, branch=branch).root
     click.echo(root)
     if owner == caller:
         hint(f"Work there from now on: {command_line(['cd', str(root)])}")
@@ -71,7 +71,7 @@ def finish(session: str | None, message: str | None, wait: float) -> None:
         raise UsageError("the commit message is empty")
     repo, caller = current_repo(), current_caller()
     tree = finding.find(repo, caller, session)
-    landed = Finisher(tree, caller, _say).finish(message, wait)
+    landed = Finisher(tree, caller, hint).finish(message, wait)
     branch = printable(landed.branch)
     if landed.commits:
         click.echo(f"landed {count(landed.commits, 'commit')} on {branch}, at {landed.commit[:12]}")
@@ -87,7 +87,7 @@ def finish(session: str | None, message: str | None, wait: float) -> None:
 def drop(session: str | None, force: bool) -> None:
     """Remove a worktree and its branch, without landing anything."""
     repo, caller = current_repo(), current_caller()
-    _say_removed(removing.drop(repo, caller, session, force=force, say=_say), repo, caller)
+    _say_removed(removing.drop(repo, caller, session, force=force, say=hint), repo, caller)
 
 
 @worktree.command("list")
@@ -111,10 +111,6 @@ def list_worktrees(as_json: bool) -> None:
             for it in summaries
         )
         print_table(rows, ["SESSION", "BRANCH", "COMMITS", "UNCOMMITTED", "PATH"])
-
-
-def _say(message: str) -> None:
-    hint(f"remit: {message}")
 
 
 def _say_removed(tree: Worktree, here: Repo, caller: Caller) -> None:

@@ -21,10 +21,7 @@ from remit.errors import RemitError
 from remit.gate.environment import redirected, without_git_variables
 from remit.gate.process import Say
 from remit.git import Git
-from remit.repo import Repo
-
-MARKER = "remit-checkout"
-"""A file in the git directory of every private checkout."""
+from remit.repo import GATE_CHECKOUTS, Repo
 
 _FORMAT = 1
 _MOST_AT_ONCE = 4
@@ -75,7 +72,7 @@ def private_checkout(repo: Repo, commit: str, say: Say) -> Iterator[Checkout]:
 def pool_of(repo: Repo) -> Path:
     temporary = os.path.realpath(repo.env.get("TMPDIR") or "/tmp")
     inside = Path(temporary).is_relative_to(repo.main_root)
-    own = Path(os.path.realpath("/tmp") if inside else temporary, f"remit-checkouts-{os.getuid()}")
+    own = Path(os.path.realpath("/tmp") if inside else temporary, GATE_CHECKOUTS)
     try:
         own.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
@@ -85,6 +82,12 @@ def pool_of(repo: Repo) -> Path:
     if own.lstat().st_uid != os.getuid():
         raise RemitError(f"{own} belongs to another user. Set TMPDIR to a folder of your own.")
     return own / f"v{_FORMAT}-{hashlib.sha256(bytes(repo.common_dir)).hexdigest()[:12]}"
+
+
+def remove_checkouts(repo: Repo) -> None:
+    shutil.rmtree(pool_of(repo), ignore_errors=True)
+    with suppress(OSError):
+        pool_of(repo).parent.rmdir()
 
 
 def drafting_git(repo: Repo) -> Git:
@@ -147,7 +150,6 @@ def _write_git_dir(
     refs = git.run("for-each-ref", "--format=%(objectname) %(refname)", *kinds)
     settings = "[core]\nrepositoryformatversion = 1\n"
     contents: dict[str, str | bytes] = {
-        MARKER: f"{source.main_root}\n",
         "HEAD": f"{commit}\n",
         "config": settings + "[extensions]\nobjectformat = sha256\n" * (len(commit) == 64),
         "packed-refs": f"{refs}\n" if refs else "",

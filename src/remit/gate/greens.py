@@ -22,6 +22,8 @@ def require_green(repo: Repo, session: Caller, base: str | None, tree: str) -> N
 
     The same changes on a later HEAD will do. Otherwise busy peers could hold a commit off for ever.
     """
+    if repo.is_linked_worktree:  # Its commits are checked when they land.
+        return
     git, options = repo.git, load_settings(repo).options.gate
     if session.is_person or not options.required or (base and not git.changed_between(base, tree)):
         return

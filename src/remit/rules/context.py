@@ -46,7 +46,7 @@ class Context:
         innermost = None
         for repo in Repo.around(resolved, self.env):
             innermost = innermost or repo
-            if repo == self.home or (repo.uses_remit and not repo.is_gate_checkout):
+            if repo == self.home or repo.uses_remit:
                 return Place(self.access(repo), repo.relative(resolved), innermost)
         return None
 

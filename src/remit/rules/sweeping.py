@@ -8,6 +8,7 @@ from remit.ownership.guard_files import IN_HOME
 from remit.repo import GATE_WORK, Repo, resolve
 from remit.rules.access import Access, Obstacle, Why
 from remit.rules.context import Context
+from remit.rules.gating import judge_checkout
 from remit.rules.isolating import refuse_removal
 from remit.rules.pathspecs import Scope, Shape
 from remit.rules.refusal import (
@@ -19,6 +20,7 @@ from remit.rules.refusal import (
 )
 from remit.rules.suggestions import FEW_NAMES, scoped_command
 from remit.rules.survey import Survey, is_cache, nested_worktrees, surveys, trees_beneath
+from remit.sessions import halts
 from remit.text import some_of
 
 _ENOUGH_OBSTACLES = 5000
@@ -50,6 +52,8 @@ def judge_sweep(sweep: Sweep, context: Context) -> Refusal | None:
     for survey in surveys(sweep.files, sweep.action is Action.EDIT, context):
         if survey.access in removed:
             continue
+        if refusal := judge_checkout(str(survey.access.repo.root), sweep, context):
+            return refusal
         reach = reach_of(sweep, survey)
         if problem := _problem(sweep, survey, reach):
             return Refusal(problem, _remedy(sweep, reach, survey.access, context), sweep)
@@ -96,8 +100,9 @@ def _is_beside_the_point(sweep: Sweep, path: str, kind: Pool, access: Access) ->
         # The guard's tracked files follow a worktree's branch. Only the shared tree's are in force.
         resets = sweep.action in (Action.DISCARD, Action.UNSTAGE) and not sweep.files.pathspecs
         return resets and access.is_private
-    # The gate makes its files anew, and git leaves a worktree alone unless forced twice.
-    return path.startswith((f"{GATE_WORK}/", *nested_worktrees(access)))
+    if path.startswith(f"{GATE_WORK}/"):
+        return halts.would_outlast_clean(access.repo)  # All else there, the gate makes anew.
+    return path.startswith(nested_worktrees(access))  # Git spares those unless forced twice.
 
 
 def _is_free_for_all(obstacle: Obstacle, kind: Pool, action: Action) -> bool:

@@ -7,19 +7,25 @@ from remit.ownership.guard_files import is_user_setting
 from remit.repo import resolve
 from remit.rules.access import Obstacle, Why
 from remit.rules.context import Context, Place
+from remit.rules.gating import judge_checkout
 from remit.rules.refusal import Refusal, predicate, user_setting_refusal, way_forward
 from remit.rules.survey import files_on_disk, is_cache, is_ignored
 from remit.rules.sweeping import judge_sweep
-from remit.text import printable
+from remit.sessions import worktrees
+from remit.text import command_line, printable
 
 
 def judge_write(write: Write, context: Context) -> Refusal | None:
     link = resolve(write.path, follow=False)
     target = link if write.replaces_link else resolve(write.path)
+    if refusal := judge_checkout(target, write, context):
+        return refusal
     for path in dict.fromkeys([target, link]):
         if is_user_setting(path, context.env):
             return user_setting_refusal(path)
         place = context.place(path)
+        if place and worktrees.is_in_removed(place.access.repo, place.path):
+            return _refuse_removed(path, place)
         obstacle = place and _obstacle_to_writing(write, place)
         # The bytes go to the target, so a link matters only if the guard reads through it.
         if place and obstacle and (path == target or obstacle.why is Why.GUARD_FILE):
@@ -36,6 +42,8 @@ def judge_remove(remove: Remove, context: Context) -> Refusal | None:
         return judge_sweep(sweep, context)
     if is_user_setting(path, context.env):
         return user_setting_refusal(path)
+    if refusal := judge_checkout(path, remove, context):
+        return refusal
     place = context.place(path)
     obstacle = place and place.access.obstacle(place.path)
     if not place:
@@ -80,6 +88,13 @@ def _obstacle_to_writing(write: Write, place: Place) -> Obstacle | None:
         place = Place(access, f"{place.path}/", place.innermost)
     obstacle = access.obstacle(place.path, by_hand=write.by_hand)
     return None if obstacle and obstacle.why is Why.UNASSIGNED and is_ignored(place) else obstacle
+
+
+def _refuse_removed(path: str, place: Place) -> Refusal:
+    """Git ignores that folder, so the work would never be committed."""
+    back = command_line(["cd", str(place.access.repo.root)])
+    problem = f"{printable(path)} is in a worktree that has been finished or dropped."
+    return Refusal(problem, f"Go on in the shared tree: {back}")
 
 
 def _refuse(effect: Write | Remove, obstacle: Obstacle, place: Place, context: Context) -> Refusal:

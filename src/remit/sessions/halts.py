@@ -2,25 +2,26 @@
 
 import sqlite3
 import time
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from remit import files, state
+from remit.errors import RemitError
 from remit.identity import Caller
 from remit.repo import Repo
 from remit.text import command_line, count
 
 _KEPT_SECONDS = 30 * 24 * 3600
+_REDS = "TABLE reds (session TEXT PRIMARY KEY, count INTEGER, halted INTEGER, time REAL, log TEXT)"
 _SCHEMA = state.Schema(
     "gate/gate.db",
     1,
-    (
-        "TABLE greens (key TEXT PRIMARY KEY, time REAL NOT NULL)",
-        "TABLE reds (session TEXT PRIMARY KEY, count INTEGER, halted INTEGER, time REAL, log TEXT)",
-    ),
+    ("TABLE greens (key TEXT PRIMARY KEY, time REAL NOT NULL)", _REDS),
     in_working_tree=True,
 )
+# A copy that `git clean` cannot reach. A gate in a sandbox may be unable to write it.
+_LASTING = state.Schema("reds.db", 1, (_REDS,))
 
 
 @dataclass(frozen=True)
@@ -45,24 +46,37 @@ def log_of(repo: Repo, reds: Reds) -> Path:
 
 
 def reds(repo: Repo) -> dict[Caller, Reds]:
-    rows = state.query(repo, "SELECT * FROM reds", schema=_SCHEMA)
-    return {Caller.from_key(key): Reds(n, bool(halted), *rest) for key, n, halted, *rest in rows}
+    found = {**_stored(repo, _LASTING), **_stored(repo, _SCHEMA)}
+    return {session: it for session, it in found.items() if it.count}
+
+
+def would_outlast_clean(repo: Repo) -> bool:
+    """Whether no red gate is on record in the working tree alone."""
+    return reds(repo).items() <= _stored(repo, _LASTING).items()
 
 
 def note_red(repo: Repo, session: Caller, log: Path, fix_passes: int) -> Reds:
+    sql = "REPLACE INTO reds VALUES (?, ?, ?, ?, ?)"
     with _transaction(repo) as database:
-        known = "SELECT count, halted FROM reds WHERE session = ?"
-        before, halted = database.execute(known, (session.key,)).fetchone() or (0, False)
-        now = Reds(before + 1, bool(halted) or before >= fix_passes, time.time(), log.name)
+        before = reds(repo).get(session) or Reds(0, False, 0, "")
+        halted = before.halted or before.count >= fix_passes
+        now = Reds(before.count + 1, halted, time.time(), log.name)
         row = (session.key, now.count, now.halted, now.time, now.log)
-        database.execute("REPLACE INTO reds VALUES (?, ?, ?, ?, ?)", row)
+        database.execute(sql, row)
+    with suppress(RemitError, OSError), state.transaction(repo, _LASTING) as database:
+        database.execute(sql, row)
     return now
 
 
 def forget_reds(repo: Repo, session: Caller, *, even_halted: bool = False) -> None:
+    known = reds(repo).get(session)
+    if not known or (known.halted and not even_halted):
+        return
+    with suppress(RemitError, OSError), state.transaction(repo, _LASTING) as database:
+        database.execute("DELETE FROM reds WHERE session = ?", (session.key,))
     with _transaction(repo) as database:
-        sql = "DELETE FROM reds WHERE session = ? AND halted <= ?"
-        database.execute(sql, (session.key, even_halted))
+        # A row of none outweighs a copy that could not be deleted.
+        database.execute("REPLACE INTO reds VALUES (?, 0, 0, 0, '')", (session.key,))
 
 
 def note_green(repo: Repo, *keys: str) -> None:
@@ -95,6 +109,11 @@ def resume_command(session: Caller) -> str:
 
 def name_of(session: Caller) -> str:
     return session.name or "unidentified"
+
+
+def _stored(repo: Repo, schema: state.Schema) -> dict[Caller, Reds]:
+    rows = state.query(repo, "SELECT * FROM reds", schema=schema)
+    return {Caller.from_key(key): Reds(n, bool(halted), *rest) for key, n, halted, *rest in rows}
 
 
 def _transaction(repo: Repo) -> AbstractContextManager[sqlite3.Connection]:

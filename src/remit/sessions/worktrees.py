@@ -10,7 +10,7 @@ from pathlib import Path
 
 from remit import files
 from remit.identity import PROBE_VARIABLE, Caller
-from remit.repo import Repo
+from remit.repo import AGENT_WORK, Repo
 from remit.sessions import presence
 
 _VERSION = 1
@@ -53,14 +53,12 @@ class Worktree:
 
 
 def all_of(repo: Repo) -> list[Worktree]:
-    """Less the gate's checkouts, which are no place to work."""
     found = []
     for pointer in sorted(repo.common_dir.glob("worktrees/*/gitdir")):
         with suppress(FileNotFoundError):  # It is being removed.
             marker = pointer.parent / os.fsdecode(pointer.read_bytes()).rstrip("\r\n")
             tree = Repo(marker.parent.resolve(), pointer.parent, repo.env)
-            if not tree.is_gate_checkout:
-                found.append(Worktree.at(tree))
+            found.append(Worktree.at(tree))
     return found
 
 
@@ -103,9 +101,24 @@ def made_at(tree: Repo) -> float:
 
 
 def branch_of(tree: Repo) -> str | None:
-    """The branch that a working tree has checked out."""
-    head = os.fsdecode((tree.git_dir / "HEAD").read_bytes()).strip()
-    return head.partition("ref: refs/heads/")[2] or None
+    """The branch that a working tree has checked out, or is rebasing."""
+    note = next(tree.git_dir.glob("rebase-*/head-name"), tree.git_dir / "HEAD")
+    return os.fsdecode(note.read_bytes()).rstrip("\r\n").partition("refs/heads/")[2] or None
+
+
+def note_removal(tree: Repo) -> None:
+    if tree.root.parent == tree.agent_work_dir.resolve():
+        files.replace(_removal(tree, tree.root.name), "")
+
+
+def is_in_removed(repo: Repo, path: str) -> bool:
+    """Whether a path of the shared tree lies where a started worktree used to be."""
+    top, *rest = path.split("/", 2)
+    return top == AGENT_WORK and len(rest) == 2 and _removal(repo, rest[0]).exists()
+
+
+def _removal(repo: Repo, name: str) -> Path:
+    return repo.state_dir / "removed" / f"{name}.v{_VERSION}"
 
 
 def _read(file: Path) -> tuple[Caller, bool, float]:

@@ -1,6 +1,5 @@
 """Which worktree a command means, and what is in it."""
 
-import os
 from dataclasses import dataclass
 
 from remit.errors import RemitError, UsageError
@@ -68,14 +67,10 @@ def command_for(verb: str, tree: Worktree, *options: str) -> str:
     return command_line(["remit", "worktree", verb, name_of(tree), *options])
 
 
-def branch_of(repo: Repo) -> str | None:
+def ref_of(repo: Repo) -> str | None:
     """The full name of the branch that is checked out, or being rebased."""
-    for note in repo.git_dir.glob("rebase-*/head-name"):
-        return _as_branch(os.fsdecode(note.read_bytes()))
-    asking = repo.git.at(repo.common_dir)  # The tree's own folder may be gone.
-    return _as_branch(
-        asking.run(f"--git-dir={repo.git_dir}", "symbolic-ref", "-q", "HEAD", ok=(0, 1))
-    )
+    name = worktrees.branch_of(repo)
+    return name and f"refs/heads/{name}"
 
 
 def head_of(tree: Repo) -> str | None:
@@ -101,7 +96,7 @@ def unfinished_operation(repo: Repo) -> str | None:
 
 def summarize(tree: Worktree) -> Summary:
     repo, git = tree.repo, shared_tree(tree.repo).git
-    branch, missing = branch_of(repo), not tree.exists
+    branch, missing = ref_of(repo), not tree.exists
     tips = filter(None, [head_of(repo), branch])
     commits = git.run("rev-list", "--count", "--ignore-missing", *tips, "^HEAD", "--")
     return Summary(
@@ -117,7 +112,3 @@ def summarize(tree: Worktree) -> Summary:
 def _owned_by(session: Caller, known: list[Worktree]) -> list[list[Worktree]]:
     owned = [it for it in known if it.owner == session]
     return [[it for it in owned if it.started], owned]
-
-
-def _as_branch(text: str) -> str | None:
-    return text.rstrip("\n") if text.startswith("refs/heads/") else None

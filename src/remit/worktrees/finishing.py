@@ -120,7 +120,9 @@ class Finisher:
                     shared, branch, old, new, self._activity
                 ):
                     return branch, old, new
-            self.say(f"{printable(finding.short(branch))} has moved, so this is rebased again")
+            self.say(
+                f"remit: {printable(finding.short(branch))} has moved, so this is rebased again"
+            )
         raise BusyError("the shared branch keeps moving. Run the command again.")
 
     def _commit_turn(self) -> AbstractContextManager[None]:
@@ -130,7 +132,7 @@ class Finisher:
         shared = self.shared
         if verb := finding.unfinished_operation(shared):
             raise RemitError(f"a `git {verb}` is under way in the shared tree. Wait for its end.")
-        branch = finding.branch_of(shared)
+        branch = finding.ref_of(shared)
         tip = branch and shared.git.resolve(branch)
         if not (branch and tip):
             raise RemitError("the shared tree is on no branch, so there is nothing to land on.")
@@ -198,6 +200,6 @@ class Finisher:
                 raise RemitError("it has changed since its commit was checked.")
             removing.remove(self.tree, self.say)
         except RemitError as error:
-            self.say(f"the worktree stays at {printable(str(self.tree.repo.root))}: {error}")
+            self.say(f"remit: the worktree stays at {printable(str(self.tree.repo.root))}: {error}")
             return False
         return True

@@ -1,9 +1,12 @@
 """Taking a worktree away, once nothing in it can be lost."""
 
 import os
+import re
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from remit.commits import index
@@ -11,13 +14,14 @@ from remit.errors import RemitError
 from remit.git import Git
 from remit.identity import Caller
 from remit.repo import Repo
-from remit.sessions import presence
+from remit.sessions import presence, worktrees
 from remit.sessions.worktrees import Worktree
 from remit.text import command_line, count, printable, some_of
 from remit.worktrees import finding, included, turns
 
 _DROPPED = "refs/remit/dropped"
 _KEPT = "kept"
+_SECONDS_TO_ADD = 10
 
 
 def drop(
@@ -44,7 +48,7 @@ def drop(
             again = command_line(
                 ["remit", "worktree", "start", finding.name_of(tree), "--from", ref]
             )
-            say(f"kept its work as {ref}. To get it back: {again}")
+            say(f"remit: kept its work as {ref}. To get it back: {again}")
         remove(tree, say)
     return tree
 
@@ -52,26 +56,55 @@ def drop(
 def remove(tree: Worktree, say: Callable[[str], None]) -> None:
     """The worktree and its branch, whose commits and tracked files the caller has seen to."""
     repo, shared = tree.repo, finding.shared_tree(tree.repo)
-    branch, git = finding.branch_of(repo), _quiet(shared)
+    branch, git = finding.ref_of(repo), _quiet(shared)
     tip = branch and git.resolve(branch)
     _require_no_repository_at_risk(tree)
     if tree.exists and (edited := included.changed(shared, repo)):
         (attic := shared.agent_work_dir / _KEPT).mkdir(parents=True, exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix=f"{repo.root.name}-", dir=attic))
         included.copy(edited, repo.root, folder)
-        say(f"kept its own {some_of(edited)}, which git ignores, in {printable(str(folder))}")
-    # A runtime locks the worktrees that it makes, and that takes the second --force.
-    git.run("worktree", "remove", "--force", "--force", "--", str(repo.root))
-    if branch and tip:
+        say(f"remit: kept its ignored {some_of(edited)} in {printable(str(folder))}")
+    older = branch and _is_older(branch, repo)
+    if existed := tree.exists:
+        # This goes first, or after a kill the missing files would pass for work to be landed.
+        (repo.root / ".git").unlink()
+    worktrees.note_removal(repo)
+    shutil.rmtree(repo.git_dir)
+    with suppress(OSError):
+        repo.git_dir.parent.rmdir()
+    if branch and older:
+        say(f"remit: kept {printable(finding.short(branch))}, which is older than the worktree")
+    elif branch and tip:
         git.run("update-ref", "-d", branch, tip)
-    if tree.owner in presence.active(shared):
-        # A client that was started there can run neither hooks nor commands without the folder.
-        repo.root.mkdir()
+    if existed:
+        # A client that stands in this very folder can run neither hooks nor commands without it.
+        _clear(repo.root, keep_folder=tree.owner in presence.active(shared), say=say)
+
+
+def _clear(folder: Path, *, keep_folder: bool, say: Callable[[str], None]) -> None:
+    try:
+        for entry in folder.iterdir():
+            if entry.is_dir() and not entry.is_symlink():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink()
+        if not keep_folder:
+            folder.rmdir()
+    except OSError as error:
+        say(f"remit: files are left in {printable(str(folder))}: {error.strerror}")
+
+
+def _is_older(branch: str, tree: Repo) -> bool:
+    """Such a branch, like `develop`, was only checked out in the worktree."""
+    git = tree.main.git
+    log = git.attempt("log", "--walk-reflogs", "--date=unix", "--format=%gd", branch, "--").stdout
+    times = re.findall(rb"@\{(\d+)\}$", log, re.MULTILINE)
+    return bool(times) and int(times[-1]) < worktrees.made_at(tree) - _SECONDS_TO_ADD
 
 
 def _snapshot(shared: Repo, tree: Worktree) -> str:
     """One commit that has the files as they are, and leads to all else: staged, HEAD, branch."""
-    git, branch = shared.git, finding.branch_of(tree.repo)
+    git, branch = shared.git, finding.ref_of(tree.repo)
     ends = finding.head_of(tree.repo), branch and git.resolve(branch)
     tips = list(dict.fromkeys(filter(None, ends)))
     states = _states(tree.repo) if tree.exists else {}
@@ -95,6 +128,12 @@ def _states(tree: Repo) -> dict[str, str]:
 def _require_no_repository_at_risk(tree: Worktree) -> None:
     """A commit records only the name of a submodule's commit, or a nested clone's."""
     git, root = tree.repo.git, tree.repo.root
+    for other in worktrees.linked(tree.repo):
+        if root in other.repo.root.parents:
+            raise RemitError(
+                f"another worktree lies inside it, at {printable(str(other.repo.root))}. "
+                f"First run: {finding.command_for('drop', other)}"
+            )
     for path in git.visible_files() if tree.exists else ():
         if os.path.lexists(f"{root}/{path}/.git") and not os.path.islink(root / path):
             inner = git.at(root / path)

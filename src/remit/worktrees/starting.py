@@ -37,7 +37,8 @@ def start(
             tree = _create(shared, session, revision or "HEAD", branch)
             if left_behind:
                 say(
-                    f"{session}'s uncommitted work stays in the shared tree: {some_of(left_behind)}"
+                    f"remit: {session}'s uncommitted work stays in the shared tree: "
+                    f"{some_of(left_behind)}"
                 )
         elif revision or branch or not tree.exists:
             state = "is in use" if tree.exists else "has been deleted"

@@ -29,6 +29,6 @@ def landing(shared: Repo, activity: str, wait: float, say: Callable[[str], None]
         try:
             turn.enter_context(locks.held(file, activity, deadline=0))
         except BusyError:
-            say(f"waiting for {locks.activity_in(file)}")
+            say(f"remit: waiting for {locks.activity_in(file)}")
             turn.enter_context(locks.held(file, activity, time.monotonic() + wait))
         yield
