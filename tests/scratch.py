@@ -25,6 +25,7 @@ def clean_environment(home):
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_EDITOR": "true",
+        "REMIT_WARM": "0",  # It would outlive the test.
     }
 
 

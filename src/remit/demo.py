@@ -136,6 +136,7 @@ def _environment(folder: Path, search_path: str) -> dict[str, str]:
         "HOME": str(folder),
         "TMPDIR": str(folder),
         "GIT_CONFIG_NOSYSTEM": "1",
+        "REMIT_WARM": "0",  # It would outlive the demo.
     }
 
 

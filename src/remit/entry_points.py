@@ -1,6 +1,5 @@
 """The four checks for any runtime or script: silent with exit 0, or a reason and exit 2."""
 
-import functools
 import os
 import sys
 from collections.abc import Callable
@@ -8,6 +7,7 @@ from collections.abc import Callable
 from remit import admission, guard, lock
 from remit.errors import RemitError
 from remit.guard import Verdict
+from remit.launch import Request
 from remit.repo import Repo
 from remit.rules import Context, Refusal
 from remit.sessions import callers
@@ -16,27 +16,23 @@ from remit.text import command_line
 REFUSED = 2
 
 
-def _entry_point(check: Callable[[list[str]], Verdict]) -> Callable[[], int]:
-    @functools.wraps(check)
-    def main() -> int:
-        arguments = sys.argv[1:]
-        if arguments in (["-h"], ["--help"]):
-            print(check.__doc__)
-            return 0
-        try:
-            verdict = check(arguments[1:] if arguments[:1] == ["--"] else arguments)
-        except RemitError as error:
-            verdict = Verdict(f"remit: {error}")
-        except Exception as error:
-            verdict = Verdict(str(guard.failure(error)))
-        for message in filter(None, [*verdict.warnings, verdict.refusal]):
-            print(message, file=sys.stderr)
-        return REFUSED if verdict.refusal else 0
-
-    return main
+def respond(request: Request) -> int:
+    name, *arguments = request.arguments
+    check = _CHECKS[name]
+    if arguments in (["-h"], ["--help"]):
+        print(check.__doc__)
+        return 0
+    try:
+        verdict = check(arguments[1:] if arguments[:1] == ["--"] else arguments)
+    except RemitError as error:
+        verdict = Verdict(f"remit: {error}")
+    except Exception as error:
+        verdict = Verdict(str(guard.failure(error)))
+    for message in filter(None, [*verdict.warnings, verdict.refusal]):
+        print(message, file=sys.stderr)
+    return REFUSED if verdict.refusal else 0
 
 
-@_entry_point
 def check_file_ownership(paths: list[str]) -> Verdict:
     """usage: check-file-ownership PATH…  (may this session write these files?)"""
     if not paths or not all(paths):
@@ -44,7 +40,6 @@ def check_file_ownership(paths: list[str]) -> Verdict:
     return admission.admit(None, paths, _agent_context())
 
 
-@_entry_point
 def check_command(words: list[str]) -> Verdict:
     """usage: check-command COMMAND  (may this session run this shell text?)"""
     if not words:
@@ -53,14 +48,12 @@ def check_command(words: list[str]) -> Verdict:
     return admission.admit(command, (), _agent_context())
 
 
-@_entry_point
 def check_staged(_: list[str]) -> Verdict:
     """usage: check-staged  (may the caller commit what is staged?)"""
     caller = callers.of_process(os.environ, Repo.guarding(os.getcwd(), os.environ))
     return guard.check_commit(Repo.find(os.getcwd(), os.environ), caller)
 
 
-@_entry_point
 def check_run_lock(_: list[str]) -> Verdict:
     """usage: check-run-lock  (is the test environment free?)"""
     holder = lock.blocker(Repo.governing(os.getcwd(), os.environ))
@@ -73,3 +66,11 @@ def check_run_lock(_: list[str]) -> Verdict:
 def _agent_context() -> Context:
     caller = callers.of_agent_process(os.environ, Repo.guarding(os.getcwd(), os.environ))
     return Context(caller, os.getcwd(), os.environ)
+
+
+_CHECKS: dict[str, Callable[[list[str]], Verdict]] = {
+    "check-file-ownership": check_file_ownership,
+    "check-command": check_command,
+    "check-staged": check_staged,
+    "check-run-lock": check_run_lock,
+}

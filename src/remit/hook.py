@@ -1,16 +1,17 @@
-"""Answering one hook call from a runtime: `python -m remit.hook RUNTIME`, payload on stdin."""
+"""Answering one hook call from a runtime."""
 
 import os
 import signal
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from remit import admission, checkpoints, commits, githooks, guard
 from remit.briefing import briefing
 from remit.errors import RemitError
 from remit.identity import SESSION_VARIABLE
+from remit.launch import Defer, Request, at_once
 from remit.reminder import reminder
 from remit.repo import Repo
 from remit.rules import Context, Refusal
@@ -18,8 +19,13 @@ from remit.runtimes import RUNTIMES, Call, Event, Runtime, guests
 from remit.runtimes.base import DEADLINE_SECONDS
 from remit.sessions import callers, heard, holds, notices, presence, routes, shell_calls
 
+_LAST_CHANCE_SECONDS = 5
+"""What is left for a call that a hung warm process has sat on."""
 
-def answer(hooked: Runtime, payload: bytes, directory: str, env: Mapping[str, str]) -> str:
+
+def answer(
+    hooked: Runtime, payload: bytes, directory: str, env: Mapping[str, str], defer: Defer = at_once
+) -> str:
     """The runtime's answer. To say nothing lets a call go on to the user's own permissions."""
     runtime = guests.sender(hooked, payload, env)
     try:
@@ -118,30 +124,43 @@ def _file_findings(call: Call, context: Context, home: Repo) -> Iterator[str]:
             yield from findings(context, call.command, call.writes)
 
 
-def main(name: str) -> None:
-    payload = sys.stdin.buffer.read()
-    runtime = RUNTIMES[name]
+def respond(request: Request) -> int:
+    runtime, env = RUNTIMES[request.arguments[0]], dict(os.environ)
     try:
         directory = os.getcwd()
     except FileNotFoundError:
         # The agent has deleted the folder that it stood in, and must be able to leave.
         directory = "/"
-    signal.signal(signal.SIGALRM, lambda *_: _give_up(runtime, payload))
-    signal.alarm(DEADLINE_SECONDS)
-    output = answer(runtime, payload, directory, os.environ)
-    signal.alarm(0)
+    try:
+        with _deadline(max(DEADLINE_SECONDS - request.waited, _LAST_CHANCE_SECONDS)):
+            output = answer(runtime, request.stdin, directory, env, request.defer)
+    except _Overdue:
+        output = _give_up(runtime, request.stdin, env)
     sys.stdout.write(output)
+    return 0
 
 
-def _give_up(hooked: Runtime, payload: bytes) -> None:
+class _Overdue(BaseException):
+    """No handler of ordinary errors may catch this and carry on."""
+
+
+@contextmanager
+def _deadline(seconds: float) -> Iterator[None]:
+    def interrupt(*_: object) -> None:
+        raise _Overdue
+
+    before = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+
+
+def _give_up(hooked: Runtime, payload: bytes, env: Mapping[str, str]) -> str:
     """Most runtimes let a call run when its hook times out, so we answer before they would."""
-    runtime = guests.sender(hooked, payload, os.environ)
-    call = runtime.read(payload, os.environ)
+    runtime = guests.sender(hooked, payload, env)
+    call = runtime.read(payload, env)
     late = Refusal(f"this call could not be checked in {DEADLINE_SECONDS} s.", "Try it again.")
-    before_tool = call.event is Event.BEFORE_TOOL
-    print(runtime.refuse(str(late)) if before_tool else runtime.let_pass(call), end="", flush=True)
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
+    return runtime.refuse(str(late)) if call.event is Event.BEFORE_TOOL else runtime.let_pass(call)

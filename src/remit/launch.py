@@ -1,6 +1,30 @@
 """How an installed hook calls back into this installation of remit."""
 
+import os
 import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+Defer = Callable[[Callable[[], None]], None]
+"""Takes work that the caller need not wait for."""
+
+
+def at_once(work: Callable[[], None]) -> None:
+    work()
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a module's `respond` is given. It prints its answer, and returns an exit status.
+
+    The rest is where it always is, in the environment and the working directory.
+    """
+
+    arguments: Sequence[str]
+    stdin: bytes = b""
+    defer: Defer = at_once
+    waited: float = 0
+    """How many seconds the caller has lost already."""
 
 
 def python_command(module: str, *arguments: str) -> list[str]:
@@ -8,3 +32,9 @@ def python_command(module: str, *arguments: str) -> list[str]:
     # Neither PYTHONPATH nor the user's project may shadow our imports. -I would also hide a
     # remit that was installed with `pip install --user`.
     return [sys.executable, "-EP", "-m", module, *arguments]
+
+
+def quick_command(*module_and_arguments: str) -> list[str]:
+    """The same for a module's `respond`, which runs in the warm process if it can."""
+    script = os.path.join(os.path.dirname(__file__), "warm", "call.py")
+    return [sys.executable, "-EPS", script, *module_and_arguments]

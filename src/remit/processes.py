@@ -14,13 +14,22 @@ class Ancestor:
     arguments: list[str]
 
 
+_caller: int | None = None
+
+
+def stand_in_for(pid: int) -> None:
+    """This process is about to do that one's work."""
+    global _caller
+    _caller = pid
+
+
 def ancestors(pid: int | None = None) -> Iterator[Ancestor]:
-    """The parents of a process, by default of this one, nearest first."""
+    """The parents of a process, by default of the one whose work this is, nearest first."""
     # Imported here because most calls know their caller without it.
     import psutil
 
     with suppress(psutil.Error):
-        process = psutil.Process(pid).parent()
+        process = psutil.Process(pid or _caller).parent()
         while process:
             yield Ancestor(process.pid, process.create_time(), process.cmdline())
             process = process.parent()

@@ -20,7 +20,7 @@ def count(event, _):
     if not left and event != "os.kill":
         os.kill(os.getpid(), 9)
 sys.addaudithook(count)
-hook.main("claude")
+hook.respond(hook.Request(["claude"], sys.stdin.buffer.read()))
 """
 
 

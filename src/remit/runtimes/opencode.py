@@ -16,7 +16,7 @@ import msgspec
 from remit import exclude, files
 from remit.errors import RemitError
 from remit.identity import SESSION_VARIABLE, Origin
-from remit.launch import python_command
+from remit.launch import quick_command
 from remit.patch_format import paths_in
 from remit.repo import Repo
 from remit.runtimes.base import TIMEOUT_SECONDS, Call, Event, Finding, Runtime
@@ -104,7 +104,7 @@ class OpenCode(Runtime):
         if _installed(repo).strip() and not self.is_installed(repo):
             raise RemitError(f"{_PLUGIN} is not remit's plugin. Move it away, and try again.")
         exclude.add(repo, f"/{path.relative_to(repo.root)}")
-        files.replace(path, _plugin(python_command("remit.hook", self.name)))
+        files.replace(path, _plugin(quick_command("remit.hook", self.name)))
         return f"{self.title}: the plugin is {_PLUGIN}; it loads when opencode next starts"
 
     def is_installed(self, repo: Repo) -> bool:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,12 @@ from typing import Any
 from remit import exclude, files
 from remit.errors import BrokenFileError, RemitError
 from remit.git import literal
-from remit.launch import python_command
+from remit.launch import quick_command
 from remit.repo import Repo
 from remit.text import command_line, quote
 
 _HOOK_MODULE = "remit.hook"
-_PYTHON_RECORD = "python.v1"
+_LAUNCHER = "launcher.v1"
 
 Json = dict[str, Any]
 
@@ -60,7 +61,7 @@ class SettingsFile:
         return next((it.get("command") or it.get("bash") for it in handlers if is_ours(it)), None)
 
     def hook_command(self, runtime: str) -> str:
-        command = command_line(python_command(_HOOK_MODULE, runtime))
+        command = command_line(quick_command(_HOOK_MODULE, runtime))
         if self.is_tracked:
             # Teammates will get this line, and have no remit to run.
             return f"[ ! -e {quote(str(self.repo.install_record))} ] || {command}"
@@ -70,10 +71,10 @@ class SettingsFile:
         """For a hook that always starts in this tree: a tracked line with no path of ours."""
         if not self.is_tracked:
             return self.hook_command(runtime)
-        python, *arguments = python_command(_HOOK_MODULE, runtime)
-        files.replace(self.repo.state_dir / _PYTHON_RECORD, python)
-        record = f'"$(git rev-parse --git-common-dir 2>/dev/null)/remit/{_PYTHON_RECORD}"'
-        script = f'[ ! -e {record} ] || exec "$(cat {record})" {command_line(arguments)}'
+        launch = f'shift; exec {shlex.join(quick_command())} "$@"\n'
+        files.replace(self.repo.state_dir / _LAUNCHER, launch)
+        launcher = f'"$(git rev-parse --git-common-dir 2>/dev/null)/remit/{_LAUNCHER}"'
+        script = f'set -- {launcher} {_HOOK_MODULE} {runtime}; [ ! -e "$1" ] || . "$1"'
         if without_remit:
             script += f"; echo {quote(without_remit)}"
         return command_line(["sh", "-c", script])  # A teammate's own shell may be fish.
@@ -146,7 +147,7 @@ def parse_json(text: str, path: Path) -> Json:
 
 
 def is_ours(setting: object) -> bool:
-    return f"-m {_HOOK_MODULE} " in json.dumps(setting)
+    return f" {_HOOK_MODULE} " in json.dumps(setting)
 
 
 def _their_entries(entries: list[Any]) -> list[Any]:

@@ -1,0 +1,76 @@
+"""A worker runs one call at a time, so it can take on all of its caller's circumstances."""
+
+import io
+import marshal
+import os
+import signal
+import socket
+import struct
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout, suppress
+
+from remit import processes
+from remit.launch import Defer, Request
+from remit.warm import client, programs
+
+_REQUEST_SECONDS = 5
+_DEFERRED_SECONDS = 120
+_LOCAL_PEERPID = (0, 2)  # macOS
+
+
+def work(channel: socket.socket) -> None:
+    """Until the server goes. Any failure ends the worker, and its caller goes on without."""
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    confinement = client.confinement("self")
+    while descriptors := socket.recv_fds(channel, 1, 1)[1]:
+        deferred: list[Callable[[], None]] = []
+        with socket.socket(fileno=descriptors[0]) as connection, suppress(EOFError, ConnectionError):
+            connection.set_inheritable(False)
+            connection.settimeout(_REQUEST_SECONDS)
+            # We run the caller's git and file checks, which must not let it out of a sandbox.
+            if client.confinement(str(pid := _peer(connection))) == confinement:
+                _answer(connection, pid, deferred.append)
+        signal.alarm(_DEFERRED_SECONDS)
+        for task in deferred:
+            task()
+        signal.alarm(0)
+        os.chdir("/")
+        channel.send(b".")
+
+
+def _answer(connection: socket.socket, pid: int, defer: Defer) -> None:
+    program, arguments, stdin, directory, env, umask = marshal.loads(client.receive(connection))
+    connection.sendall(client.TAKEN)  # This fails if the caller has given up on us meanwhile.
+    os.chdir(directory)
+    os.umask(umask)
+    _adopt(env)
+    processes.stand_in_for(pid)
+    output, errors = io.StringIO(), io.StringIO()
+    with redirect_stdout(output), redirect_stderr(errors):
+        status = programs.run(program, Request(arguments, stdin, defer))
+    texts = (it.getvalue().encode(errors="backslashreplace") for it in (output, errors))
+    client.send(connection, (status, *texts))
+
+
+def _adopt(env: dict[bytes, bytes]) -> None:
+    if env != _adopted:
+        for name in _adopted.keys() - env.keys():
+            del os.environb[name]
+        os.environb.update(env.items() - _adopted.items())
+        _adopted.clear()
+        _adopted.update(env)
+        time.tzset()
+        tempfile.tempdir = None
+
+
+_adopted = dict(os.environb)
+
+
+def _peer(connection: socket.socket) -> int:
+    """The caller's process. The folder has kept other users out."""
+    option = (socket.SOL_SOCKET, socket.SO_PEERCRED) if sys.platform == "linux" else _LOCAL_PEERPID
+    pid: int = struct.unpack("i", connection.getsockopt(*option, 4))[0]
+    return pid
