@@ -44,8 +44,8 @@ def write(terminal, path, **options):
     return ask(terminal, payload(terminal, "Write", file_path=path), **options)
 
 
-def shell(terminal, command, **options):
-    return ask(terminal, payload(terminal, "Bash", command=command), **options)
+def shell(terminal, text, **options):
+    return ask(terminal, payload(terminal, "Bash", command=text), **options)
 
 
 def test_it_starts_by_itself_and_answers_as_the_cold_path_does(billing):
