@@ -3,16 +3,23 @@
 import io
 import os
 import re
-import signal
+import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from remit import foreground
 from remit.errors import RemitError
 
 SHIM_FOLDER = "remit/bin"
 """Where, in a git directory, the `git` is that comes first on a session's PATH."""
+
+OPTIONS_WITH_VALUE = (
+    *("-C", "-c", "--git-dir", "--work-tree"),
+    *("--namespace", "--config-env", "--attr-source"),
+)
+"""Those of git's own options, before the command, that take the next word."""
 
 
 class GitError(RemitError):
@@ -74,31 +81,19 @@ class Git:
             raise GitError(f"cannot run git: {error}") from None
 
     def hand_over(
-        self, *arguments: str, stdin: bytes | None = None, first: Callable[[], None] | None = None
+        self,
+        *arguments: str,
+        stdin: bytes | None = None,
+        hold: str | None = None,
+        sign: str | None = None,
+        then: Callable[[int], int] = int,
     ) -> int:
-        """Run git on this process's own streams, and give its status as a shell would.
-
-        `first` is called in git's process, before git starts.
-        """
-        try:
-            process = subprocess.Popen(
-                ["git", *arguments],
-                cwd=self.directory,
-                env={**self.env, "PATH": without_shim(self.env)},
-                stdin=None if stdin is None else subprocess.PIPE,
-                close_fds=False,  # As in `git commit -F <(...)`.
-                preexec_fn=first,
-            )
-        except OSError as error:
-            raise GitError(f"cannot run git: {error}") from None
-        endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-        before = [signal.signal(each, lambda n, _: process.send_signal(n)) for each in endings]
-        try:
-            process.communicate(stdin)
-        finally:
-            for ending, handler in zip(endings, before, strict=True):
-                signal.signal(ending, handler)
-        return process.returncode if process.returncode >= 0 else 128 - process.returncode
+        """Run git as a child of the user's own process. See `foreground` for the options."""
+        env = {**self.env, "PATH": without_shim(self.env)}
+        if not (program := shutil.which("git", path=env["PATH"])):
+            raise GitError("cannot run git: it is not on the PATH")
+        command = [program, *arguments], str(self.directory), env, stdin, hold, sign
+        return foreground.current.run(command, then)
 
     def run(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> str:
         """Git's output, less its last newline."""

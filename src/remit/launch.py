@@ -25,6 +25,8 @@ class Request:
     defer: Defer = at_once
     waited: float = 0
     """How many seconds the caller has lost already."""
+    rest: Callable[[], int] | None = None
+    """All that is left to do, if a worker was lost after git had run."""
 
 
 def python_command(module: str, *arguments: str) -> list[str]:
@@ -36,5 +38,14 @@ def python_command(module: str, *arguments: str) -> list[str]:
 
 def quick_command(*module_and_arguments: str) -> list[str]:
     """The same for a module's `respond`, which runs in the warm process if it can."""
-    script = os.path.join(os.path.dirname(__file__), "warm", "call.py")
-    return [sys.executable, "-EPS", script, *module_and_arguments]
+    return _script("call.py", *module_and_arguments)
+
+
+def quick_git_command(module: str) -> list[str]:
+    """The same for a module that may wait its turn, or hand over to git."""
+    return _script("call_for_git.py", module)
+
+
+def _script(name: str, *arguments: str) -> list[str]:
+    script = os.path.join(os.path.dirname(__file__), "warm", name)
+    return [sys.executable, "-EPS", script, *arguments]

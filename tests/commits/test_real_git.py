@@ -162,7 +162,7 @@ def test_a_plain_commit_is_judged_once(billing, command):
 
 
 def test_staging_imports_no_rules():
-    code = "import sys, remit.commits.__main__; print(*sys.modules)"
+    code = "import sys, remit.commits.shim; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"remit.rules", "pathspec", "msgspec", "sqlite3"}.intersection(loaded)
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,26 +46,21 @@ class Attempt:
         return self.folder / "before"
 
     @property
-    def _journal(self) -> Path:
+    def journal(self) -> Path:
+        """Git's process holds a lock on this."""
         return self.folder / "journal"
 
     @property
     def maker(self) -> Caller:
-        return Caller.from_key(os.fsdecode(self._journal.read_bytes()).partition("\0")[0])
+        return Caller.from_key(os.fsdecode(self.journal.read_bytes()).partition("\0")[0])
 
     def announce(self, caller: Caller, base: str | None, left_out: Iterable[str]) -> None:
         """Git is about to start."""
-        files.replace(self._journal, nul_separated([caller.key or "", base or "", *left_out]))
-
-    def hold(self) -> None:
-        """Called in git's process. A POSIX lock passes through `exec`, but not to any daemon."""
-        descriptor = os.open(self._journal, os.O_WRONLY)
-        os.set_inheritable(descriptor, True)
-        os.lockf(descriptor, os.F_LOCK, 0)
+        files.replace(self.journal, nul_separated([caller.key or "", base or "", *left_out]))
 
     def git_has_ended(self) -> bool:
         try:
-            with self._journal.open("rb") as journal:
+            with self.journal.open("rb") as journal:
                 os.lockf(journal.fileno(), os.F_TEST, 0)
         except (BlockingIOError, PermissionError):
             return False
@@ -73,18 +68,23 @@ class Attempt:
             pass
         return True
 
-    def finish(self, deadline: float, status: int | None = None) -> None:
-        """Bring the shared index up to date. `status` is git's, if anyone lived to see it."""
-        if self._journal.exists():
-            key, base, *left_out = os.fsdecode(self._journal.read_bytes()).split("\0")[:-1]
+    def finish(self, deadline: float, status: int | None = None, made: Sequence[str] = ()) -> None:
+        """Bring the shared index up to date.
+
+        `status` is git's, if anyone lived to see it. `made` are its commits, latest last, if known.
+        """
+        if self.journal.exists():
+            key, base, *left_out = os.fsdecode(self.journal.read_bytes()).split("\0")[:-1]
             killed = status is None or status > 128
             if killed:
                 self._free_refs()
-            caller, head = Caller.from_key(key), self.repo.git.resolve("HEAD")
-            landed = self._landed(base, head) if killed or status == 0 else []
+            caller, landed = Caller.from_key(key), list(made)
+            head = made[-1] if made else self.repo.git.resolve("HEAD")
+            if not made and (killed or status == 0):
+                landed = self._landed(base, head)
             self._update_index(caller, base, head, bool(landed), set(left_out), deadline)
             self._record(caller, landed[:1] if killed else landed, certain=not killed)
-            self._journal.unlink()
+            self.journal.unlink()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _landed(self, base: str, head: str | None) -> list[str]:
@@ -140,7 +140,7 @@ class Attempt:
 
     def _free_refs(self) -> None:
         """Remove the lock files of a git that was killed while it moved the branch."""
-        repo, began = self.repo, self._journal.stat().st_mtime
+        repo, began = self.repo, self.journal.stat().st_mtime
         branch = repo.git.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)) or "HEAD"
         own = ("HEAD", "AUTO_MERGE", "CHERRY_PICK_HEAD", "REVERT_HEAD", "MERGE_RR")
         common = (branch, "packed-refs", "reftable/tables.list")

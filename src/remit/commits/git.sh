@@ -20,7 +20,7 @@ find_command() {
     _r_options=0
     while :; do
         case ${1-} in
-            -C | -c | --git-dir | --work-tree | --namespace | --config-env | --attr-source)
+            @@options_with_value)
                 [ $# -gt 1 ] || break
                 shift 2; _r_options=$((_r_options + 2)) ;;
             -h | --help | -v | --version) break ;;
@@ -65,6 +65,18 @@ while :; do
     _r_command=${_r_alias%%[[:space:]]*} _r_next=
 done
 
-[ "$(ask 'rev-parse --path-format=absolute --git-common-dir' "$@")" -ef @@common_dir ] ||
+# Whether this is plainly remit's repository. That saves asking git.
+is_home() {
+    [ "$_r_options${GIT_DIR-}${GIT_COMMON_DIR-}${GIT_CEILING_DIRECTORIES-}" = 0 ] || return 1
+    _r_up=.
+    until [ -e $_r_up/.git ]; do
+        [ -d $_r_up/.. ] && [ ! $_r_up -ef / ] && [ ! -e $_r_up/HEAD ] || return 1
+        _r_up=$_r_up/..
+    done
+    [ $_r_up/.git -ef @@common_dir ]
+}
+
+is_home ||
+    [ "$(ask 'rev-parse --path-format=absolute --git-common-dir' "$@")" -ef @@common_dir ] ||
     exec "$_r_git" "$@"
 exec @@remit "$_r_options" "$@"

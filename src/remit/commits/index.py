@@ -60,7 +60,7 @@ def draft(repo: Repo, activity: str, deadline: float) -> Iterator[Path]:
     Git's own index.lock is held meanwhile, so no `git status` can slip in, and a git that is
     killed leaves its lock file beside the draft, where it is in nobody's way.
     """
-    home, shared, lock = locks.folder_of(repo), repo.git_dir / "index", repo.git_dir / "index.lock"
+    home, lock = locks.folder_of(repo), repo.git_dir / "index.lock"
     with locks.held(home / "writer", activity, deadline):
         for abandoned in home.glob("draft-*"):
             shutil.rmtree(abandoned, ignore_errors=True)
@@ -69,23 +69,41 @@ def draft(repo: Repo, activity: str, deadline: float) -> Iterator[Path]:
                 f"a git outside any session is still using the index ({printable(str(lock))})."
                 "\nNothing was changed. Run the command again, and if this lasts, tell the user."
             )
-        folder = home / f"draft-{os.urandom(6).hex()}"
+        file = home / f"draft-{os.urandom(6).hex()}" / "index"
         try:
-            folder.mkdir()
-            snapshot(shared, folder / "index")
-            yield folder / "index"
-            with suppress(FileNotFoundError):
-                os.replace(folder / "index", shared)
-        finally:
-            lock.unlink(missing_ok=True)
-            shutil.rmtree(folder, ignore_errors=True)
+            file.parent.mkdir()
+            snapshot(repo.git_dir / "index", file)
+            yield file
+        except BaseException:
+            _discard(repo, file)
+            raise
+        publish(repo, file)
+
+
+def publish(repo: Repo, draft: Path) -> None:
+    """Put a draft in the shared index's place. A second time, this does nothing."""
+    try:
+        with suppress(FileNotFoundError):
+            os.replace(draft, repo.git_dir / "index")
+    finally:
+        _discard(repo, draft)
+
+
+def _discard(repo: Repo, draft: Path) -> None:
+    shutil.rmtree(draft.parent, ignore_errors=True)
+    if _is_ours(lock := repo.git_dir / "index.lock"):
+        lock.unlink()
 
 
 def _take(lock: Path) -> bool:
     try:
         lock.symlink_to(_OURS)
     except FileExistsError:
-        with suppress(OSError):
-            return os.readlink(lock) == _OURS
-        return False
+        return _is_ours(lock)
     return True
+
+
+def _is_ours(lock: Path) -> bool:
+    with suppress(OSError):
+        return os.readlink(lock) == _OURS
+    return False

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from remit import foreground
 from remit.errors import BusyError, UsageError
 from remit.repo import Repo
 from remit.text import age, printable, quote
@@ -47,7 +48,11 @@ def held(file: Path, activity: str, deadline: float) -> Iterator[None]:
             raise busy(file)
         lock.truncate(0)
         lock.write(os.fsencode(activity))
-        yield
+        foreground.current.locks.add(lock.fileno())
+        try:
+            yield
+        finally:
+            foreground.current.locks.remove(lock.fileno())
 
 
 def busy(file: Path) -> BusyError:

@@ -5,7 +5,9 @@ import sys
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
+from remit import foreground
 from remit.commits import index, locks, queue, share
 from remit.commits.arguments import CommitArguments
 from remit.commits.attempt import Attempt
@@ -16,9 +18,23 @@ from remit.identity import Caller
 from remit.ownership.partition import load_settings
 from remit.repo import Repo
 from remit.rules import Context, judge
-from remit.rules.access import Access
+from remit.rules.access import Access, Obstacle
 from remit.sessions import authors, halts, holds, refusals
 from remit.text import some_of
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What was handed to git."""
+
+    attempt: Attempt
+    base: str | None
+    tree: str
+    only_looks: bool
+    takes_from_tree: bool
+    obstacles: Sequence[Obstacle]
+    """Staged files that were left out, though the caller may expect them."""
+    has_own: bool
 
 
 @dataclass(frozen=True)
@@ -31,6 +47,8 @@ class Committer:
 
     def commit(self, arguments: Sequence[str]) -> int:
         """`git commit ARGUMENT...`, and its exit status."""
+        if CommitArguments.read(arguments).reads_paths_from_stdin:
+            foreground.current.insist()
         with queue.turn(self.repo, self.caller, locks.deadline_of(self.repo)):
             return self._commit(arguments)
 
@@ -62,7 +80,7 @@ class Committer:
         access = Access(repo, self.caller)
         stdin = sys.stdin.buffer.read() if asked.reads_paths_from_stdin else None
         base, attempt = repo.git.resolve("HEAD"), Attempt.begin(repo)
-        status, tree = None, ""
+        tree, approval = "", None
         try:
             private = index.on(repo, attempt.index)
             staged, incoming = index.staged(private, base), self._incoming()
@@ -81,37 +99,58 @@ class Committer:
                     tree = private.run("write-tree", ok=(0, 128))
                 if tree:
                     self._require_green(base, tree)
-
-            def in_gits_process() -> None:
-                attempt.hold()
-                if tree:
                     with suppress(RemitError, OSError):  # The hooks then judge for themselves.
-                        authors.approve(repo, self.caller, os.getpid(), tree, base)
-
+                        approval = authors.approve(repo, self.caller, tree, base)
             attempt.announce(self.caller, base, left_out)
-            git = git.with_env(**{queue.ATTEMPT_VARIABLE: attempt.folder.name})
-            command = [*self.git_options, "commit", *arguments]
-            status = git.hand_over(*command, stdin=stdin, first=in_gits_process)
-            if status == 0 and not asked.only_looks:
-                try:
-                    self._review(base, took_from_tree=asked.reads_working_tree and not incoming)
-                except RemitError as error:
-                    status = error.exit_code
-                    raise
+        except BaseException:
+            self._finish(attempt, tree, None)
+            raise
+        if only is not None or asked.reads_working_tree:
+            obstacles = []
+        from_tree = asked.reads_working_tree and not incoming
+        plan = _Plan(attempt, base, tree, asked.only_looks, from_tree, obstacles, bool(own))
+        return git.with_env(**{queue.ATTEMPT_VARIABLE: attempt.folder.name}).hand_over(
+            *(*self.git_options, "commit", *arguments),
+            stdin=stdin,
+            hold=str(attempt.journal),
+            sign=approval,
+            then=partial(self._conclude, plan),
+        )
+
+    def _conclude(self, plan: _Plan, status: int) -> int:
+        made: list[str] = []
+        fault = None
+        try:
+            if status == 0 and not plan.only_looks:
+                span = f"{plan.base}..HEAD" if plan.base else "HEAD"
+                listing = ["rev-list", "--first-parent", "--reverse", span, "--"]
+                fault = self._review(plan, made := self.repo.git.run(*listing).split())
         finally:
-            try:
-                attempt.finish(locks.deadline_of(repo), status)
-            except BusyError:
-                _say("the index is busy, so the next `git add` or commit will bring it up to date.")
-            with suppress(RemitError, OSError):
-                authors.withdraw_approval(repo, tree)
-                holds.clear_settled(repo)
-        if only is None and not asked.reads_working_tree:
-            if status == 1 and obstacles and not own:
-                print(share.nothing_staged(access, obstacles, self._context()), file=sys.stderr)
-            elif status == 0 and (note := share.left_out(access, obstacles)):
+            if not fault:
+                self._finish(plan.attempt, plan.tree, status, made)
+        if fault:
+            before = made[-2] if made[1:] else plan.base
+            take_back = partial(self._take_back, plan, made[-1], before, fault)
+            return foreground.current.complete(take_back)
+        if plan.obstacles:
+            access = Access(self.repo, self.caller)
+            if status == 1 and not plan.has_own:
+                refusal = share.nothing_staged(access, plan.obstacles, self._context())
+                print(refusal, file=sys.stderr)
+            elif status == 0 and (note := share.left_out(access, plan.obstacles)):
                 _say(note)
         return status
+
+    def _finish(
+        self, attempt: Attempt, tree: str, status: int | None, made: Sequence[str] = ()
+    ) -> None:
+        try:
+            attempt.finish(locks.deadline_of(self.repo), status, made)
+        except BusyError:
+            _say("the index is busy, so the next `git add` or commit will bring it up to date.")
+        with suppress(RemitError, OSError):
+            authors.withdraw_approval(self.repo, tree)
+            holds.clear_settled(self.repo)
 
     def _incoming(self) -> set[str]:
         """The paths that a merge, cherry-pick or revert in progress brings in."""
@@ -170,32 +209,38 @@ class Committer:
     def _context(self) -> Context:
         return Context(self.caller, str(self.git.directory), self.repo.env)
 
-    def _review(self, base: str | None, *, took_from_tree: bool) -> None:
-        """Take back a commit that has turned out to hold more than was judged."""
-        git, span = self.repo.git, f"{base}..HEAD" if base else "HEAD"
-        landed = git.run("rev-list", "--first-parent", span, "--").split()
-        if len(landed) == 1:
+    def _review(self, plan: _Plan, made: Sequence[str]) -> RemitError | None:
+        """What is wrong, if the latest commit has turned out to hold more than was judged."""
+        git, base = self.repo.git, plan.base
+        if len(made) == 1:
             # With hooks off, nothing else sees what was picked at a prompt, or written meanwhile.
             try:
-                if took_from_tree:
-                    paths = git.changed_between(base, *landed) if base else git.paths_of(*landed)
+                if plan.takes_from_tree:
+                    paths = git.changed_between(base, *made) if base else git.paths_of(*made)
                     self._require(Commit(str(self.repo.root), tuple(paths)))
-                self._require_green(base, landed[0])
-            except RemitError:
-                self._take_back(landed[0], base)
-                raise
-        elif base and len(landed) > 1:
+                self._require_green(base, made[0])
+            except RemitError as error:
+                # Not every kind of error can be pickled.
+                fault = RemitError(str(error))
+                fault.exit_code = error.exit_code
+                return fault
+        elif base and len(made) > 1:
             # A person does not queue. Our index, if made just before their commit, reverts it.
-            ours, theirs = landed[:2]
+            theirs, ours = made[-2:]
             if not set(git.changed_between(base, theirs)) <= set(git.changed_between(base, ours)):
-                self._take_back(ours, theirs)
-                raise BusyError("someone else committed at the same instant. Run it again.")
+                return BusyError("someone else committed at the same instant. Run it again.")
+        return None
 
-    def _take_back(self, commit: str, before: str | None) -> None:
-        update = ["HEAD", before, commit] if before else ["-d", "HEAD", commit]
-        unguarded = self.repo.git.with_config("core.hooksPath", os.devnull)
-        unguarded.run("update-ref", "-m", "remit: taken back", *update)
-        _say("that commit was taken back, and no file has changed.")
+    def _take_back(self, plan: _Plan, commit: str, before: str | None, fault: RemitError) -> int:
+        git = self.repo.git.with_config("core.hooksPath", os.devnull)
+        try:
+            if git.resolve("HEAD") != before:
+                update = ["HEAD", before, commit] if before else ["-d", "HEAD", commit]
+                git.run("update-ref", "-m", "remit: taken back", *update)
+            _say("that commit was taken back, and no file has changed.")
+        finally:
+            self._finish(plan.attempt, plan.tree, fault.exit_code)
+        raise fault
 
 
 def _say(message: str) -> None:

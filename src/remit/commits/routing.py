@@ -8,9 +8,9 @@ from pathlib import Path
 from string import Template
 
 from remit import files
-from remit.git import SHIM_FOLDER, without_shim
+from remit.git import OPTIONS_WITH_VALUE, SHIM_FOLDER, without_shim
 from remit.identity import MARKER_VARIABLES, SESSION_ID_VARIABLES, SESSION_VARIABLE
-from remit.launch import python_command
+from remit.launch import quick_git_command
 from remit.repo import Repo
 from remit.sessions.routes import note_shell, shim_folder
 
@@ -38,7 +38,8 @@ def session_environment(repo: Repo, env: Mapping[str, str]) -> dict[str, str]:
         "common_dir": shlex.quote(str(repo.common_dir)),
         "session": "".join(f"${{{name}-}}" for name in variables),
         "python": shlex.quote(sys.executable),
-        "remit": shlex.join(python_command("remit.commits")),
+        "remit": shlex.join(quick_git_command("remit.commits.shim")),
+        "options_with_value": " | ".join(OPTIONS_WITH_VALUE),
         "function": function,
         "users": _USERS_BASH_ENV,
     }

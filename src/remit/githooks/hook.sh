@@ -46,12 +46,12 @@ all_wrapped() {
     done
 }
 
-# Whether remit's `git` has approved the very tree and parent that this git is about to commit.
+# Whether remit's `git` has judged the private index that this git is about to commit.
+# The tree and parent that it approved are compared when the branch moves.
 approved() {
-    set -- "$landing/approved-$PPID-"*
-    [ -f "$1" ] || return 1
-    tree=$(git -c core.hooksPath=/dev/null write-tree 2>/dev/null) &&
-        [ -f "$landing/approved-$PPID-$tree-$(git rev-parse -q --verify HEAD)" ]
+    case $GIT_INDEX_FILE in */"$REMIT_COMMIT"/index) ;; *) return 1 ;; esac
+    set -- "$landing/approved-"*"-$PPID"
+    [ -f "$1" ]
 }
 
 # Judge a session's ref updates, which are in $input. A rebase calls this hundreds of times, so
@@ -69,7 +69,8 @@ transaction() {
         esac
         if [ "$state" = prepared ]; then
             updates="$updates $new:$ref"
-            [ "$tips" = " $new" ] || tips="$tips $new"
+            [ "${tips#?}" = "$new" ] || tips="$tips
+$new"
         elif [ -f "$landing/pending-$new" ]; then
             mv -f "$landing/pending-$new" "$landing/landed-$new"
         fi
@@ -78,10 +79,13 @@ $input
 END
     [ -n "$tips" ] || return 0
     if [ -z "$stash" ]; then
-        unseen=$(printf '%s\n' $tips | git rev-list -1 --no-commit-header --format=%T-%P --stdin \
-            --not --branches --remotes --tags --) && [ -z "$unseen" ] && return 0
-        approval=$landing/approved-$PPID-$unseen
-        [ -f "$approval" ] && mv -f "$approval" "$landing/pending-${tips# }" && return 0
+        unseen=$(exec git rev-list -1 --no-commit-header --format=%T-%P --stdin \
+            --not --branches --remotes --tags -- <<END
+${tips#?}
+END
+        ) && [ -z "$unseen" ] && return 0
+        approval=$landing/approved-$unseen-$PPID
+        [ -f "$approval" ] && mv -f "$approval" "$landing/pending-${tips#?}" && return 0
     fi
     prepare $updates
 }

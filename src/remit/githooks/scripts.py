@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from remit.identity import MARKER_VARIABLES, SESSION_ID_VARIABLES, SESSION_VARIABLE
-from remit.launch import python_command
+from remit.launch import quick_git_command
 
 WRAPPER = "remit git hook, format 1"
 """The second line of a script that stands in for a hook."""
@@ -51,7 +51,7 @@ def hook_script(marker: str, *, kept: str = "", configured: str = "") -> str:
         "hook.sh",
         marker=marker,
         signatures=" ".join(["Stands in for:", *sorted(set(_SIGNATURES.findall(kept)))]),
-        remit=shlex.join(python_command("remit.githooks")),
+        remit=shlex.join(quick_git_command("remit.githooks.calls")),
         python=shlex.quote(sys.executable),
         refused=str(REFUSED),
         session="".join(f"${name}" for name in variables),

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from remit import guard
 from remit.effects import Action, Amend, Commit, Effect, Listed, Sweep
+from remit.git import OPTIONS_WITH_VALUE
 from remit.githooks import gating
 from remit.githooks.scripts import MASK_PREFIX
 from remit.identity import Caller
@@ -18,7 +19,6 @@ from remit.sessions import authors
 
 _IMPORTING = ("fetch", "receive-pack")
 _REPLAYING = ("am", "cherry-pick", "revert")
-_GLOBALS_WITH_A_VALUE = ("-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env")
 
 
 def check_updates(repo: Repo, caller: Caller, pid: str, updates: Sequence[str]) -> str | None:
@@ -127,5 +127,5 @@ def _command_of(pid: str) -> list[str]:
     if (name := os.path.basename(program)).startswith("git-"):
         return [name.removeprefix("git-"), *words]
     while words and words[0].startswith("-"):
-        del words[: 2 if words[0] in _GLOBALS_WITH_A_VALUE else 1]
+        del words[: 2 if words[0] in OPTIONS_WITH_VALUE else 1]
     return words or [""]

@@ -43,13 +43,17 @@ def expect(repo: Repo, caller: Caller, name: str, oids: Sequence[str] = ()) -> N
     files.replace(repo.state_dir / "landing" / name, "\n".join([_FORMAT, caller.key, *oids]))
 
 
-def approve(repo: Repo, caller: Caller, pid: int | str, tree: str, parent: str | None) -> None:
-    """Let git process `pid` commit this tree on this parent, with no hook judging it again."""
-    expect(repo, caller, f"approved-{pid}-{tree}-{parent or ''}")
+def approve(repo: Repo, caller: Caller, tree: str, parent: str | None, pid: str = "") -> str:
+    """Let git process `pid` commit this tree on this parent, with no hook judging it again.
+
+    Gives the note's path. If git has yet to start, its id must be added to that.
+    """
+    expect(repo, caller, name := f"approved-{tree}-{parent or ''}-{pid}")
+    return str(repo.state_dir / "landing" / name)
 
 
 def withdraw_approval(repo: Repo, tree: str) -> None:
-    for note in (repo.state_dir / "landing").glob(f"approved-*-{tree}-*"):
+    for note in (repo.state_dir / "landing").glob(f"approved-{tree}-*"):
         note.unlink(missing_ok=True)
 
 

@@ -46,6 +46,17 @@ def is_wanted() -> bool:
 
 
 def _ask(program: str, arguments: tuple[str, ...], stdin: bytes) -> tuple[int, bytes, bytes]:
+    connection = begin(program, arguments, stdin)
+    try:
+        connection.settimeout(_ANSWER_SECONDS)
+        status, output, errors = marshal.loads(receive(connection))
+        return status, output, errors
+    finally:
+        connection.close()
+
+
+def begin(program: str, arguments: tuple[str, ...], stdin: bytes) -> _socket.socket:
+    """The connection to a worker that has taken the call."""
     directory, connection = posix.getcwd(), _socket.socket(_socket.AF_UNIX)
     try:
         connection.settimeout(_TAKE_SECONDS)
@@ -59,11 +70,10 @@ def _ask(program: str, arguments: tuple[str, ...], stdin: bytes) -> tuple[int, b
         send(connection, (program, arguments, stdin, directory, posix.environ, umask))
         if connection.recv(1) != TAKEN:
             raise EOFError
-        connection.settimeout(_ANSWER_SECONDS)
-        status, output, errors = marshal.loads(receive(connection))
-        return status, output, errors
-    finally:
+    except BaseException:
         connection.close()
+        raise
+    return connection
 
 
 def send(connection: _socket.socket, message: tuple[object, ...]) -> None:
@@ -110,7 +120,9 @@ def socket_name() -> str:
 def confinement(process: str) -> list[str | bytes]:
     """What limits a process's view and rights, where /proc tells."""
     try:
-        spaces = [posix.readlink(f"/proc/{process}/ns/{it}") for it in ("mnt", "net", "pid", "user")]
+        spaces = [
+            posix.readlink(f"/proc/{process}/ns/{it}") for it in ("mnt", "net", "pid", "user")
+        ]
         with open(f"/proc/{process}/status", "rb", 0) as status:
             lines = status.read().split(b"\n")
     except FileNotFoundError:

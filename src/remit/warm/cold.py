@@ -4,8 +4,11 @@ import fcntl
 import os
 import socket
 import subprocess
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack, chdir, suppress
+from functools import partial
+from pathlib import Path
 
 from remit.identity import PROBE_VARIABLE
 from remit.launch import Request, python_command
@@ -13,6 +16,9 @@ from remit.warm import client, programs
 
 # What Python itself may need. The process outlives this session, so it gets nothing else of it.
 _STARTUP_VARIABLES = ("HOME", "PYTHONUSERBASE", "LANG", "LC_", "LD_LIBRARY_PATH", "DYLD_")
+# Where there is no /proc, only a runtime can tell of its sandbox.
+_SANDBOX_VARIABLES = ("CODEX_SANDBOX", "CURSOR_SANDBOX", "SANDBOX", "SANDBOX_RUNTIME")
+_LASTING_SECONDS = 60
 
 
 def run(program: str, arguments: Sequence[str], stdin: bytes, waited: float) -> int:
@@ -21,6 +27,36 @@ def run(program: str, arguments: Sequence[str], stdin: bytes, waited: float) -> 
         with suppress(OSError):
             start()
     return programs.run(program, Request(arguments, stdin, waited=waited))
+
+
+def carry_on(
+    program: str, arguments: Sequence[str], rest: tuple[bytes, tuple[int, ...]] | None
+) -> int:
+    """Run a program for git: from its start, or the `rest` that a lost worker has left."""
+    if rest is None:
+        return programs.run(program, Request(arguments))
+    import pickle
+
+    return programs.run(program, Request(arguments, rest=partial(pickle.loads(rest[0]), *rest[1])))
+
+
+def start_unless_sandboxed() -> None:
+    with suppress(OSError):
+        if client.is_wanted() and not (os.environ.get(PROBE_VARIABLE) or _is_sandboxed()):
+            start()
+
+
+def _is_sandboxed() -> bool:
+    """A container lasts. A command's sandbox is new, or is stricter than the system around it."""
+    if not os.path.exists("/proc/self"):
+        return any(map(os.environ.get, _SANDBOX_VARIABLES))
+    ours, firsts = (
+        [line for line in status.splitlines() if line.startswith((b"NoNewPrivs", b"Seccomp"))]
+        for status in (Path(f"/proc/{it}/status").read_bytes() for it in ("self", 1))
+    )
+    ticks = int(Path("/proc/1/stat").read_bytes().rpartition(b")")[2].split()[19])
+    age = time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
+    return ours != firsts or age < _LASTING_SECONDS
 
 
 def start() -> None:

@@ -4,12 +4,16 @@ from importlib import import_module
 
 from remit.launch import Request
 
-_PROGRAMS = ("remit.hook", "remit.entry_points")
+FOR_GIT = ("remit.commits.shim", "remit.githooks.calls")
+_PROGRAMS = ("remit.hook", "remit.entry_points", *FOR_GIT)
 _IMPORTED_LATE = (
     "psutil",
     "remit.checkpoints.commands",
+    "remit.checkpoints.history",
+    "remit.commits.routine",
     "remit.fence.restart",
     "remit.gate.file_checks",
+    "remit.githooks.transaction",
     "remit.ownership.stale",
     "remit.runtimes.settings_file",
     "remit.shell.programs.inline_python",

@@ -92,7 +92,9 @@ class Server:
 
 def _sources() -> list[str]:
     """Remit's own modules, and the first of each library's."""
-    modules = (it for name, it in sys.modules.items() if name.startswith("remit") or "." not in name)
+    modules = (
+        it for name, it in sys.modules.items() if name.startswith("remit") or "." not in name
+    )
     return list(filter(None, (getattr(module, "__file__", None) for module in modules)))
 
 

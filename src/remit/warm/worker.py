@@ -15,6 +15,7 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from remit import processes
 from remit.launch import Defer, Request
 from remit.warm import client, programs
+from remit.warm.remote import Remote
 
 _REQUEST_SECONDS = 5
 _DEFERRED_SECONDS = 120
@@ -27,7 +28,10 @@ def work(channel: socket.socket) -> None:
     confinement = client.confinement("self")
     while descriptors := socket.recv_fds(channel, 1, 1)[1]:
         deferred: list[Callable[[], None]] = []
-        with socket.socket(fileno=descriptors[0]) as connection, suppress(EOFError, ConnectionError):
+        with (
+            socket.socket(fileno=descriptors[0]) as connection,
+            suppress(EOFError, ConnectionError),
+        ):
             connection.set_inheritable(False)
             connection.settimeout(_REQUEST_SECONDS)
             # We run the caller's git and file checks, which must not let it out of a sandbox.
@@ -48,6 +52,9 @@ def _answer(connection: socket.socket, pid: int, defer: Defer) -> None:
     os.umask(umask)
     _adopt(env)
     processes.stand_in_for(pid)
+    if program in programs.FOR_GIT:
+        Remote(connection).answer(lambda: programs.run(program, Request(arguments, stdin, defer)))
+        return
     output, errors = io.StringIO(), io.StringIO()
     with redirect_stdout(output), redirect_stderr(errors):
         status = programs.run(program, Request(arguments, stdin, defer))

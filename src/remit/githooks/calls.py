@@ -13,10 +13,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from remit import foreground
 from remit.errors import RemitError
 from remit.githooks.evidence import work_of
 from remit.githooks.scripts import READY, REFUSED
 from remit.githooks.wiring import repair
+from remit.launch import Request
 from remit.repo import Repo
 from remit.sessions import callers
 
@@ -42,6 +44,7 @@ def check_transaction(repo: Repo, pid: str, updates: Sequence[str]) -> int:
 
 def run_hook(repo: Repo, pid: str, stage: str, command: list[str], how: str) -> int:
     """Run the user's hook, and judge the commit again if it, or a peer, has staged more."""
+    foreground.current.insist()
     before = repo.committing_git.index_entries()
     if how == "plain":
         status = _run(command, repo.env)
@@ -80,7 +83,7 @@ def _allows(repo: Repo, pid: str | None, stage: str, *, warn: bool = False) -> b
         if pid and not (verdict.refusal or caller.is_person):
             with suppress(RemitError, OSError):
                 git = still.committing_git.with_config("core.hooksPath", os.devnull)
-                authors.approve(repo, caller, pid, git.run("write-tree"), git.resolve("HEAD"))
+                authors.approve(repo, caller, git.run("write-tree"), git.resolve("HEAD"), pid)
         if caller.is_person:
             with suppress(RemitError, OSError):
                 holds.expect_commit(still)
@@ -118,7 +121,8 @@ def _repo_of_hook(root: Path, env: Mapping[str, str]) -> Repo:
     return Repo.find(root, env)
 
 
-def main(pid: str, action: str, stage: str, *command: str) -> int:
+def respond(request: Request) -> int:
+    pid, action, stage, *command = request.arguments
     try:
         repo = _repo_of_hook(Path.cwd(), dict(os.environ))
         if action == "probe":
@@ -128,11 +132,7 @@ def main(pid: str, action: str, stage: str, *command: str) -> int:
             return check_transaction(repo, pid, command)
         if action == "prepare":
             return prepare(repo, pid, stage)
-        return run_hook(repo, pid, stage, list(command), action)
+        return run_hook(repo, pid, stage, command, action)
     except RemitError as error:
         print(f"remit: {error}", file=sys.stderr)
         return REFUSED
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))

@@ -4,12 +4,15 @@ import os
 import shlex
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
+from remit import foreground
 from remit.commits import index, locks, queue
 from remit.errors import RemitError
-from remit.git import Git
+from remit.git import OPTIONS_WITH_VALUE, Git
 from remit.identity import from_environment
+from remit.launch import Request
 from remit.repo import Repo
 from remit.sessions.routes import shim_folder
 
@@ -17,7 +20,6 @@ _INDEX_WRITERS = (
     *("add", "stage", "rm", "mv", "restore", "reset", "checkout", "apply", "stash"),
     *("update-index", "read-tree", "write-tree", "checkout-index"),
 )
-_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 
 
 def run(git: Git, options: list[str], words: list[str]) -> int:
@@ -36,7 +38,13 @@ def run(git: Git, options: list[str], words: list[str]) -> int:
         return git.hand_over(*options, command, *arguments)
     queue.tidy(repo, caller)
     with index.draft(repo, f"{caller}'s git {command}", locks.deadline_of(repo)) as draft:
-        return git.with_env(GIT_INDEX_FILE=str(draft)).hand_over(*options, command, *arguments)
+        git = git.with_env(GIT_INDEX_FILE=str(draft))
+        return git.hand_over(*options, command, *arguments, then=partial(_publish, repo, draft))
+
+
+def _publish(repo: Repo, draft: Path, status: int) -> int:
+    index.publish(repo, draft)
+    return status
 
 
 def _locate(git: Git, options: Sequence[str]) -> Repo | None:
@@ -64,7 +72,7 @@ def _expand_aliases(
         try:
             expansion, count = shlex.split(alias), 0
             while expansion[count].startswith("-"):
-                count += 2 if expansion[count] in _OPTIONS_WITH_VALUE else 1
+                count += 2 if expansion[count] in OPTIONS_WITH_VALUE else 1
         except (ValueError, IndexError):  # It is no alias, or one that git will complain of.
             break
         options, words = [*options, *expansion[:count]], [*expansion[count:], *words[1:]]
@@ -74,8 +82,12 @@ def _expand_aliases(
 def _is_brief_write(repo: Repo, git: Git, command: str, arguments: Sequence[str]) -> bool:
     """Nobody's `git add` is to wait for someone at a prompt, or for a change of branch."""
     asking = {"-p", "--patch", "-i", "--interactive", "-e", "--edit"}.intersection(arguments)
-    if command not in _INDEX_WRITERS or (asking and os.isatty(0)):
+    if command not in _INDEX_WRITERS:
         return False
+    if asking:
+        foreground.current.insist()
+        if os.isatty(0):
+            return False
     if command != "checkout":
         return True
     bases = (git.directory, repo.root)
@@ -83,16 +95,13 @@ def _is_brief_write(repo: Repo, git: Git, command: str, arguments: Sequence[str]
     return names_a_file or "--" in arguments[:-1]
 
 
-def main(count: str, *words: str) -> int:
+def respond(request: Request) -> int:
+    count, *words = request.arguments
     try:
+        if request.rest:
+            return request.rest()
         git = Git(Path.cwd(), dict(os.environ))
-        return run(git, list(words[: int(count)]), list(words[int(count) :]))
+        return run(git, words[: int(count)], words[int(count) :])
     except (RemitError, OSError) as error:
         print(f"remit: {error}", file=sys.stderr)
         return error.exit_code if isinstance(error, RemitError) else 1
-    except KeyboardInterrupt:
-        return 130
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
