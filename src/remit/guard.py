@@ -77,6 +77,12 @@ def check_effects(effects: Sequence[Effect], context: Context) -> Verdict:
 
 
 def effects_of(command: str, context: Context) -> list[Effect]:
+    if command not in context.effects:
+        context.effects[command] = _read(command, context)
+    return context.effects[command]
+
+
+def _read(command: str, context: Context) -> list[Effect]:
     # Imported here because a file tool's call needs no parser, and should not wait for one.
     from remit.shell import read_command
 
@@ -117,7 +123,8 @@ def _decide(read: Callable[[], Sequence[Effect]], context: Context) -> Verdict:
 def _remember(effects: Sequence[Effect], refusal: Refusal | None, context: Context) -> None:
     if context.home is None:
         return
-    presence.note(context.home, context.caller)
+    if not context.noted_in:
+        presence.note(context.home, context.caller)
     if refusal:
         refusals.record(context.home, context.caller, refusal.summary)
         return

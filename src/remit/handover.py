@@ -16,7 +16,7 @@ from remit.text import command_line, printable, some_of
 
 def take_holds(access: Access) -> bool:
     """Hold what an allowed call is about to write. False if another session got in first."""
-    repo, caller, seen = access.repo, access.caller, access.tenure.claims
+    repo, caller = access.repo, access.caller
     if not _take_worktree(access):
         return False
     for folder in access.plans.new_worktrees:
@@ -25,9 +25,10 @@ def take_holds(access: Access) -> bool:
         stashes.reserve(repo, caller)
     if not access.wanted:
         return True
+    seen = access.tenure.claims
     claimed = filter(None, (seen.get(repo.spelling(path)) for path in access.wanted))
     others = [hold for hold in claimed if hold.holder != caller]
-    unfinished = holds.uncommitted(repo, [hold.path for hold in others])
+    unfinished = holds.uncommitted(repo, [hold.path for hold in others], access.changes.seen)
     left = _by_holder(hold for hold in others if hold.path in unfinished)
     for holder, paths in left.items():
         checkpoints.save(repo, holder, paths, f"before {caller} took it over")
@@ -63,6 +64,8 @@ def lend(access: Access, paths: Sequence[str], borrower: str) -> list[Loan]:
     made = [loan for path in paths for loan in _loans_of(path, borrower, access)]
     tenure = access.tenure
     ongoing = tenure.loans
+    # What the borrower has already is its own work, and no reason not to lend it more.
+    changed = [it.path for it in repo.main.git.status() if tenure.owners(it.path) != [borrower]]
     with state.transaction(repo) as database:
         for earlier in loans.current(repo):
             over = earlier.committed and earlier not in ongoing
@@ -70,8 +73,6 @@ def lend(access: Access, paths: Sequence[str], borrower: str) -> list[Loan]:
                 raise RemitError(
                     f"{printable(earlier.path)} is lent to {earlier.borrower} already."
                 )
-        # What the borrower has already is its own work, and no reason not to lend it more.
-        changed = [it.path for it in repo.main.git.status() if tenure.owners(it.path) != [borrower]]
         if edited := [it for it in changed if any(tenure.is_part_of(loan, it) for loan in made)]:
             raise RemitError(
                 f"nothing was lent: there are uncommitted edits in {some_of(edited)}.\n"

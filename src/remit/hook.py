@@ -3,15 +3,17 @@
 import os
 import signal
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from remit import admission, checkpoints, commits, githooks, guard
 from remit.briefing import briefing
 from remit.errors import RemitError
-from remit.identity import SESSION_VARIABLE
+from remit.identity import SESSION_VARIABLE, Caller
 from remit.launch import Defer, Request, at_once
+from remit.ownership.partition import load_settings
 from remit.reminder import reminder
 from remit.repo import Repo
 from remit.rules import Context, Refusal
@@ -48,7 +50,7 @@ def answer(
     told: list[str] = []
     with suppress(Exception):
         if context.home:
-            told.extend(filter(None, _react(runtime, call, context, context.home)))
+            told.extend(filter(None, _react(runtime, call, context, context.home, defer)))
     if context.home and call.event is Event.START and runtime.sets_shell_variables:
         with suppress(RemitError, OSError):
             call = replace(call, shell_variables=commits.session_environment(context.home, env))
@@ -71,7 +73,7 @@ def _context(runtime: Runtime, call: Call, directory: str, env: Mapping[str, str
         with suppress(RemitError, OSError):
             presence.note(home, caller, callers.client_of(call.origin))
             heard.note(home, runtime.name, call.event_name)
-    return Context(caller, directory, env, git_hooks_off=runtime.git_hooks_off)
+    return Context(caller, directory, env, git_hooks_off=runtime.git_hooks_off, noted_in=home)
 
 
 def _judge(call: Call, context: Context) -> tuple[Context, str | None]:
@@ -82,7 +84,9 @@ def _judge(call: Call, context: Context) -> tuple[Context, str | None]:
     return context, admission.admit(call.command, call.writes, context).refusal
 
 
-def _react(runtime: Runtime, call: Call, context: Context, home: Repo) -> Iterator[str | None]:
+def _react(
+    runtime: Runtime, call: Call, context: Context, home: Repo, defer: Defer
+) -> Iterator[str | None]:
     """Keep track of the session, and yield what it is to be told."""
     caller, origin, env = context.caller, call.origin, context.env
     if call.command is not None:
@@ -96,18 +100,19 @@ def _react(runtime: Runtime, call: Call, context: Context, home: Repo) -> Iterat
                 commits.route_shell(home, origin.session_id, call.shell_script)
             githooks.reinstate(home)
         case Event.BEFORE_TOOL:
-            checkpoints.before_call(context, call.command, call.writes, background=call.background)
+            checkpoints.before_call(
+                context, call.command, call.writes, background=call.background, defer=defer
+            )
         case Event.AFTER_TOOL:
             yield call.advice
-            checkpoints.after_call(context, call.command, call.writes)
-            if holds.has_claims(home, caller):
-                holds.clear_settled(home)
-            yield from _file_findings(call, context, home)
+            yield from _after_tool(call, context, home, defer)
         case Event.STOP:
+            checkpoints.wait_for(home, caller)
             yield reminder(context.access(home))
             shell_calls.finish_all(home, caller)
             holds.clear_settled(home, idle=caller)
         case Event.END:
+            checkpoints.wait_for(home, caller)
             callers.note_end(origin, caller, env, home)
             if not origin.agent_id:
                 commits.forget_shell(home, origin.session_id)
@@ -115,13 +120,25 @@ def _react(runtime: Runtime, call: Call, context: Context, home: Repo) -> Iterat
         yield from notices.collect(home, caller)
 
 
-def _file_findings(call: Call, context: Context, home: Repo) -> Iterator[str]:
+def _after_tool(call: Call, context: Context, home: Repo, defer: Defer) -> Iterator[str]:
+    checks = False
     with suppress(RemitError, OSError):
-        if (call.command or call.writes) and context.access(home).partition.settings.file_checks:
-            # Imported here because most repositories have no such check.
-            from remit.gate.file_checks import findings
+        checks = bool((call.command or call.writes) and load_settings(home).file_checks)
+    # A file check may take seconds, and may change the file, so the checkpoint comes first.
+    checkpoints.after_call(context, call.command, call.writes, at_once if checks else defer)
+    defer(partial(_clear_holds, home, context.caller))
+    if checks:
+        # Imported here because most repositories have no such check.
+        from remit.gate.file_checks import findings
 
+        with suppress(RemitError, OSError):
             yield from findings(context, call.command, call.writes)
+
+
+def _clear_holds(home: Repo, caller: Caller) -> None:
+    with suppress(Exception):
+        if holds.has_claims(home, caller):
+            holds.clear_settled(home)
 
 
 def respond(request: Request) -> int:
@@ -131,13 +148,24 @@ def respond(request: Request) -> int:
     except FileNotFoundError:
         # The agent has deleted the folder that it stood in, and must be able to leave.
         directory = "/"
+    deferred: list[Callable[[], None]] = []
     try:
         with _deadline(max(DEADLINE_SECONDS - request.waited, _LAST_CHANCE_SECONDS)):
-            output = answer(runtime, request.stdin, directory, env, request.defer)
+            # Work that is done at once comes under this deadline, and the rest gets its own.
+            defer = at_once if request.defer is at_once else deferred.append
+            output = answer(runtime, request.stdin, directory, env, defer)
     except _Overdue:
         output = _give_up(runtime, request.stdin, env)
+    for work in deferred:
+        request.defer(partial(_in_time, work))
     sys.stdout.write(output)
     return 0
+
+
+def _in_time(work: Callable[[], None]) -> None:
+    """The session's next call waits for deferred work, and must still have time for its own."""
+    with suppress(_Overdue), _deadline(DEADLINE_SECONDS - _LAST_CHANCE_SECONDS):
+        work()
 
 
 class _Overdue(BaseException):

@@ -60,9 +60,9 @@ class Repo:
     @cached_property
     def common_dir(self) -> Path:
         """The git directory that all worktrees share."""
-        pointer = self.git_dir / "commondir"
-        if not pointer.exists():
+        if not os.path.exists(f"{self.git_dir}/commondir"):
             return self.git_dir
+        pointer = self.git_dir / "commondir"
         return (self.git_dir / os.fsdecode(pointer.read_bytes()).rstrip("\r\n")).resolve()
 
     @cached_property
@@ -76,7 +76,7 @@ class Repo:
         """The tree that sessions share."""
         return Repo(self.main_root, self.common_dir, self.env) if self.is_linked_worktree else self
 
-    @property
+    @cached_property
     def ownership_dir(self) -> Path:
         return self.main_root / OWNERSHIP
 
@@ -85,7 +85,7 @@ class Repo:
         """Ignored, and writable from inside a runtime's sandbox."""
         return self.main_root / AGENT_WORK
 
-    @property
+    @cached_property
     def state_dir(self) -> Path:
         """What hooks write, and lock files. It survives `git clean -fdx`."""
         return self.common_dir / "remit"
@@ -96,7 +96,7 @@ class Repo:
 
     @cached_property
     def has_worktrees(self) -> bool:
-        return (self.common_dir / "worktrees").exists()
+        return os.path.exists(f"{self.common_dir}/worktrees")
 
     @property
     def install_record(self) -> Path:
@@ -110,7 +110,7 @@ class Repo:
     @cached_property
     def folds_case(self) -> bool:
         """Whether `A` and `a` name the same file here."""
-        return os.path.lexists(self.root / ".GIT")
+        return os.path.lexists(f"{self.root}/.GIT")
 
     @cached_property
     def git(self) -> Git:
@@ -156,8 +156,10 @@ def fold(text: str) -> str:
 
 
 def _git_dir_of(folder: str) -> str | None:
-    marker = os.path.join(folder, ".git")
+    marker = f"{folder.rstrip('/')}/.git"
+    if not os.access(marker, os.F_OK):
+        return None
     if os.path.isfile(marker):
         pointer = os.fsdecode(Path(marker).read_bytes()).rstrip("\r\n")
         marker = os.path.join(folder, pointer.removeprefix("gitdir: "))
-    return os.path.realpath(marker) if os.path.lexists(os.path.join(marker, "HEAD")) else None
+    return os.path.realpath(marker) if os.path.lexists(f"{marker}/HEAD") else None

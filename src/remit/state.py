@@ -1,8 +1,10 @@
 """What hooks remember between calls: one SQLite file that many processes change."""
 
+import atexit
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ from remit.repo import Repo
 
 VERSION = 1
 _WAIT_SECONDS = 5
+_MOST_KEPT_OPEN = 8
 _TABLES = (
     "sessions (key TEXT PRIMARY KEY, seen REAL NOT NULL, launched INTEGER NOT NULL, client TEXT)",
     "names (id TEXT PRIMARY KEY, launch TEXT, session TEXT, was_named INTEGER, inherited INTEGER,"
@@ -47,22 +50,25 @@ class StateError(RemitError):
 
 
 def file_of(repo: Repo, schema: Schema = _STATE) -> Path:
-    return (repo.agent_work_dir if schema.in_working_tree else repo.state_dir) / schema.file
+    return Path(_name_of(repo, schema))
 
 
 def query(repo: Repo, sql: str, *parameters: object, schema: Schema = _STATE) -> list[Any]:
     """Rows of the state. It needs no right to write, and there are none before the first change."""
-    if not file_of(repo, schema).exists():
+    file = _name_of(repo, schema)
+    if not (identity := _identity(file)):
         return []
-    with _connection(repo, schema) as database:
+    with _connection(file, identity) as database:
         return database.execute(sql, parameters).fetchall() if _version(database, schema) else []
 
 
 @contextmanager
 def transaction(repo: Repo, schema: Schema = _STATE) -> Iterator[sqlite3.Connection]:
     """Changes that are made all or not at all, while nobody else makes any."""
-    file_of(repo, schema).parent.mkdir(exist_ok=True)
-    with _connection(repo, schema) as database:
+    file = _name_of(repo, schema)
+    if not (identity := _identity(file)):
+        Path(file).parent.mkdir(exist_ok=True)
+    with _connection(file, identity) as database:
         # This is safe against a killed process. Only a power cut could lose the last changes.
         database.execute("PRAGMA synchronous = OFF")
         database.execute("BEGIN IMMEDIATE")
@@ -88,14 +94,50 @@ def damage(repo: Repo) -> str | None:
     return f"{file_of(repo)}: {faults[0]}" if faults else None
 
 
-@contextmanager
-def _connection(repo: Repo, schema: Schema) -> Iterator[sqlite3.Connection]:
-    file = file_of(repo, schema)
+def _name_of(repo: Repo, schema: Schema) -> str:
+    return f"{repo.agent_work_dir if schema.in_working_tree else repo.state_dir}/{schema.file}"
+
+
+def _identity(file: str) -> str:
+    """Differs once the file is replaced, or its permissions change. Empty if there is none."""
     try:
-        with closing(sqlite3.connect(file, _WAIT_SECONDS, isolation_level=None)) as opened:
-            yield opened
+        found = os.stat(file)
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    return f"{file} {found.st_dev} {found.st_ino} {found.st_mode} {found.st_uid}"
+
+
+_idle: dict[str, sqlite3.Connection] = {}
+"""By their file's identity, oldest first. To connect takes ten times as long as to ask."""
+
+
+@contextmanager
+def _connection(file: str, identity: str) -> Iterator[sqlite3.Connection]:
+    """One that nobody else is using. It is kept only if all went well, so it holds no lock."""
+    try:
+        database = _idle.pop(identity, None) or sqlite3.connect(
+            file, _WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            yield database
+        except BaseException:
+            database.close()
+            raise
     except sqlite3.Error as error:
         raise StateError(f"{file}: {error}") from None
+    if not identity or _idle.setdefault(identity, database) is not database:
+        database.close()
+    _close_idle(keep=_MOST_KEPT_OPEN)
+
+
+def _close_idle(keep: int = 0) -> None:
+    for identity in list(_idle)[: -keep or None]:
+        if database := _idle.pop(identity, None):
+            database.close()
+
+
+os.register_at_fork(before=_close_idle)  # SQLite forbids taking a connection into a child.
+atexit.register(_close_idle)
 
 
 def _version(database: sqlite3.Connection, schema: Schema) -> int:

@@ -1,7 +1,6 @@
 """What git and the client's settings can say about a file that has changed."""
 
 import os
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +8,6 @@ from pathlib import Path
 from remit.checkpoints import objects
 from remit.checkpoints.history import Version
 from remit.git import literal
-from remit.ownership.allowlist import Allowlist
 from remit.repo import Repo
 
 _MAX_PATHSPECS = 200
@@ -73,15 +71,6 @@ class Status:
         (data,) = objects.read(self.repo, [version.oid])
         naming = ["hash-object", "--stdin", f"--path={version.path}"]
         return self.repo.git.run(*naming, stdin=data or b"") in blobs
-
-
-def folders_of(allowlist: Allowlist) -> set[str]:
-    """Paths beneath which lies all that an allowlist matches."""
-    folders = set()
-    for pattern in (line.pattern.rstrip("/") for line in allowlist.lines if line.includes):
-        plain = re.sub(r"/?[^/]*[*?\[\\].*", "", pattern) if "/" in pattern else ""
-        folders.add(plain.lstrip("/"))
-    return folders
 
 
 def client_has_hooks(repo: Repo) -> bool:

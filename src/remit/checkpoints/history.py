@@ -43,9 +43,6 @@ SCHEMA = state.Schema(
             PRIMARY KEY (tree, session, path))""",
         "INDEX by_version ON watches (version)",
         "INDEX by_watched_path ON watches (tree, path)",
-        """TABLE calls (
-            tree BLOB, session TEXT, key TEXT, time REAL, reach TEXT,
-            PRIMARY KEY (tree, session, key))""",
     ),
 )
 AFTER_A_CALL, BETWEEN_CALLS, RESTORED = "after a call", "between calls", "restored"

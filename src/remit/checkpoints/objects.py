@@ -44,6 +44,10 @@ class Content:
     def compressed(self) -> bytes:
         return zlib.compress(self._blob, 1)
 
+    def prepare(self) -> None:
+        """Do the slow part of storing it now, while no other session is kept waiting."""
+        _ = self.oid, self.compressed
+
     @property
     def _blob(self) -> bytes:
         return b"blob %d\0%b" % (len(self.data), self.data)

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from remit import guard
 from remit.effects import (
@@ -22,6 +22,7 @@ from remit.effects import (
 from remit.git import GitError
 from remit.repo import Repo, resolve
 from remit.rules import Context
+from remit.rules.access import Access
 
 _GIVING_UP = (Action.DELETE, Action.DISCARD, Action.STASH)
 
@@ -56,18 +57,13 @@ def reach_of(
     writes: Sequence[str],
     watched: Collection[str],
 ) -> Reach:
-    reach = Reach()
+    """What has to be learned from the files before the call runs. `with_traits` adds the rest."""
+    reach, access = Reach(), context.access(repo)
     effects: Sequence[Effect] = [Write(os.path.join(context.directory, path)) for path in writes]
     if command is not None:
-        # Imported here because a file tool's call needs no parser.
-        from remit.checkpoints.commands import Traits, traits_of
-
-        traits = traits_of(command)
-        reach.opaque, reach.commits = Traits.OPAQUE in traits, Traits.COMMITS in traits
-        reach.lingers = Traits.LINGERS in traits and traits != Traits.LINGERS
-        effects = guard.effects_of(command, context) if traits else []
+        effects = guard.effects_of(command, context)
     for effect in effects:
-        paths = [repo.relative(path) for path in _paths(effect, repo, watched) if repo.holds(path)]
+        paths = [repo.relative(it) for it in _paths(effect, access, watched) if repo.holds(it)]
         reach.paths += paths
         if isinstance(effect, Remove) or (
             isinstance(effect, Sweep) and effect.action in _GIVING_UP
@@ -77,7 +73,25 @@ def reach_of(
     return reach
 
 
-def _paths(effect: Effect, repo: Repo, watched: Collection[str]) -> Iterator[str]:
+def with_traits(reach: Reach, command: str | None) -> Reach:
+    """Add what the command's text alone shows, which can be done at any time."""
+    if command is None:
+        return reach
+    # Imported here because a file tool's call needs no parser.
+    from remit.checkpoints.commands import Traits, traits_of
+
+    if not (traits := traits_of(command)):
+        return Reach(since=reach.since)
+    return replace(
+        reach,
+        opaque=reach.opaque or Traits.OPAQUE in traits,
+        commits=Traits.COMMITS in traits,
+        lingers=Traits.LINGERS in traits and traits != Traits.LINGERS,
+    )
+
+
+def _paths(effect: Effect, access: Access, watched: Collection[str]) -> Iterator[str]:
+    repo = access.repo
     match effect:
         case Write(path, replaces_link=replaces_link):
             yield resolve(path, follow=not replaces_link)
@@ -95,17 +109,19 @@ def _paths(effect: Effect, repo: Repo, watched: Collection[str]) -> Iterator[str
                 if file.startswith(prefix) and (not accepts or accepts(file[len(prefix) :])):
                     yield file
         case Sweep(_, Matching() as files):
-            yield from (f"{repo.root}/{path}" for path in _matching(files, repo, watched))
+            yield from (f"{repo.root}/{path}" for path in _matching(files, access, watched))
 
 
-def _matching(files: Matching, repo: Repo, watched: Collection[str]) -> Iterator[str]:
-    if next(Repo.around(resolve(files.directory), repo.env), None) != repo:
+def _matching(files: Matching, access: Access, watched: Collection[str]) -> Iterator[str]:
+    repo, directory = access.repo, resolve(files.directory)
+    if next(Repo.around(directory, repo.env), None) != repo:
         return
-    git = repo.git.at(files.directory)
+    git = repo.git.at(directory)
     with suppress(GitError):
+        changes = access.changes.of(*files.pathspecs, directory=directory) if watched else []
         found = {
             change.path
-            for change in (git.status(*files.pathspecs) if watched else [])
+            for change in changes
             if files.pool & (Pool.UNTRACKED if change.untracked else Pool.TRACKED)
         }
         if Pool.UNCHANGED in files.pool and files.pathspecs:

@@ -8,8 +8,9 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from remit.checkpoints import calls, history, objects
-from remit.checkpoints.evidence import Status, client_has_hooks, folders_of
+from remit.checkpoints import history, objects
+from remit.checkpoints.calls import Calls
+from remit.checkpoints.evidence import Status, client_has_hooks
 from remit.checkpoints.history import Ledger, Standing, Version, Watch
 from remit.checkpoints.objects import Content, NotKeptError
 from remit.checkpoints.reach import Reach, among
@@ -48,8 +49,9 @@ class Finding(NamedTuple):
 class Look:
     """One comparison of a session's files with what it last saw of them."""
 
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: Access, calls: Calls) -> None:
         self.access, self.repo, self.caller = access, access.repo, access.caller
+        self._lingering = calls.lingering(self.repo)
 
     @cached_property
     def watched(self) -> dict[str, Watch]:
@@ -58,6 +60,11 @@ class Look:
     def between_calls(self) -> None:
         if changed := list(filter(self._has_changed, self.watched)):
             self._examine(changed, Status.of(self.repo, changed), Reach())
+
+    def may_find_a_loss(self, call: Reach) -> bool:
+        """Whether a watched file has changed that the call does not name."""
+        named = set(call.paths)
+        return any(self._has_changed(path) and not among(path, named) for path in self.watched)
 
     def after_call(self, call: Reach) -> None:
         if not self.access.has_remit:
@@ -86,8 +93,6 @@ class Look:
         self._examine([*paths, *self.access.split(sorted(new))[0]], status, call)
 
     def hand_over(self, paths: list[str], reason: str) -> None:
-        if not paths:
-            return
         self.between_calls()
         found = []
         for path in Status.of(self.repo, paths).uncommitted:
@@ -107,7 +112,7 @@ class Look:
         """Paths beneath which lies all that a named session may write."""
         tenure = self.access.tenure
         borrowed = {loan.path for loan in tenure.loans if loan.borrower == allowlist.name}
-        return folders_of(allowlist) | folders_of(tenure.partition.settings.shared) | borrowed
+        return borrowed | allowlist.folders | tenure.partition.settings.shared.folders
 
     def _has_changed(self, path: str) -> bool:
         return objects.stamp(self.repo, path) != self.watched[path].stamp
@@ -115,10 +120,6 @@ class Look:
     @cached_property
     def _of_others(self) -> set[str]:
         return history.watched_by_others(self.repo, self.caller)
-
-    @cached_property
-    def _lingering(self) -> list[Reach]:
-        return calls.lingering(self.repo, self.caller)
 
     def _changed_at(self, path: str) -> float:
         with suppress(OSError):
@@ -152,6 +153,8 @@ class Look:
                 continue  # A nested repository.
             good = history.last_good(self.repo, path)
             cause = self._cause(path, content, good, status, call, named)
+            if cause is not Cause.NONE and path in status.uncommitted:
+                content.prepare()
             findings.append(Finding(path, stamp, content, good, cause))
             size += len(content.data)
         if not (findings or gone):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import click
 
-from remit.checkpoints import history, restoring
+from remit.checkpoints import history, restoring, wait_for_all
 from remit.checkpoints.history import Version
 from remit.cli.common import (
     current_caller,
@@ -46,6 +46,7 @@ def restore(
         tree = Repo.guarding(os.path.dirname(first) if os.path.islink(first) else first, os.environ)
         repo = tree if tree and tree.common_dir == repo.common_dir else repo
     names = [_from_root(path, repo) for path in paths] or [""]
+    wait_for_all(repo)
     found = {name: history.beneath(repo, name) for name in names}
     versions = sorted({version for some in found.values() for version in some}, reverse=True)
     if listing:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
@@ -15,6 +16,7 @@ from remit.text import printable
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _PADDING = re.compile(r"^\s+|(?<!\\)\s+$")
 _CLASS = re.compile(r"\\.|\[\^/\]|(\[\^?\]?[^]]*\])")
+_WILD_END = re.compile(r"/?[^/]*[*?\[\\].*")
 _SPECIAL = re.compile(r"[\\*?\[\]]|(?<=\s)#")
 
 
@@ -77,6 +79,12 @@ class Allowlist:
             if text and not text.startswith("#")
         )
         return cls(name, tuple(lines), folds_case)
+
+    @cached_property
+    def folders(self) -> frozenset[str]:
+        """Paths beneath which lies all that it matches."""
+        patterns = (line.pattern.rstrip("/") for line in self.lines if line.includes)
+        return frozenset(_WILD_END.sub("", it).lstrip("/") if "/" in it else "" for it in patterns)
 
     def deciding_line(self, path: str) -> Line | None:
         path = self.spelling(path)

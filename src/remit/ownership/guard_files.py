@@ -48,6 +48,8 @@ _NAMED_SENTINEL = re.escape(f"{AGENT_WORK}/.run-lock-")
 _IN_TREE = f"^{_any_of(AT_ROOT)}|^{_NAMED_SENTINEL}|^\\.git/?\\Z|/{_any_of(_CLIENT_SETTINGS)}"
 _IN_TREE_BY_FOLDING = {False: re.compile(_IN_TREE), True: re.compile(_IN_TREE, re.IGNORECASE)}
 _USER_SETTINGS = re.compile(_any_of(IN_HOME))
+_LINKABLE = (OWNERSHIP, *_CLIENT_SETTINGS)
+_STEPS = {step for name in _LINKABLE for step in (name, name.partition("/")[0])}
 
 
 def is_guard_file(path: str, folds_case: bool) -> bool:
@@ -57,13 +59,21 @@ def is_guard_file(path: str, folds_case: bool) -> bool:
 
 def link_targets(repo: Repo) -> list[str]:
     """Where the guard's files really are in this tree, if the user has symlinked any."""
-    present = set(os.listdir(repo.root))
-    names = (name for name in (OWNERSHIP, *_CLIENT_SETTINGS) if name.partition("/")[0] in present)
-    targets = {f"{repo.root}/{name}": os.path.realpath(f"{repo.root}/{name}") for name in names}
+    root = str(repo.root)
+    links = [f"{step}/" for step in _STEPS if _is_link(f"{root}/{step}")]
+    names = (name for name in _LINKABLE if f"{name}/".startswith(tuple(links)))
+    targets = {f"{root}/{name}": os.path.realpath(f"{root}/{name}") for name in names}
     return [repo.relative(to) for path, to in targets.items() if to != path and repo.holds(to)]
+
+
+def _is_link(path: str) -> bool:
+    # Most are absent, and this is told so without the cost of an exception.
+    return os.access(path, os.F_OK, follow_symlinks=False) and os.path.islink(path)
 
 
 def is_user_setting(resolved: str, env: Mapping[str, str]) -> bool:
     """Whether this is one of the user's own files that can switch the hooks off."""
+    if not _USER_SETTINGS.search(resolved):
+        return False
     home = os.path.realpath(env.get("HOME", "/")).rstrip("/") + "/"
     return resolved.startswith(home) and _USER_SETTINGS.match(resolved, len(home)) is not None

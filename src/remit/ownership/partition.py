@@ -1,9 +1,9 @@
 """All of a repository's allowlists, taken together."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from remit import files
 from remit.errors import BrokenFileError
@@ -22,10 +22,8 @@ class Partition:
 
     @classmethod
     def load(cls, repo: Repo) -> "Partition":
-        found = sources(repo)
-        settings = parse_settings(found.pop(FILE_NAME, b""), repo.folds_case)
-        parsed = (parse(name, content, repo.folds_case) for name, content in found.items())
-        return cls({allowlist.name: allowlist for allowlist in parsed}, settings)
+        """The files are read each time. Only what is made of the same bytes is remembered."""
+        return _partition_of(tuple(sources(repo).items()), repo.folds_case)
 
     @property
     def pattern_lists(self) -> list[Allowlist]:
@@ -34,11 +32,50 @@ class Partition:
 
     def owners(self, path: str) -> list[str]:
         """More than one only where a hand edit has made an overlap."""
-        return [name for name, allowlist in self.allowlists.items() if allowlist.matches(path)]
+        return [it.name for it in self._near(path) if it.matches(path)]
 
     def owners_in(self, folder: str) -> list[str]:
         """The sessions that might own a file beneath `folder`."""
-        return [name for name, allowlist in self.allowlists.items() if allowlist.reaches(folder)]
+        return [it.name for it in self._near(folder, beneath_too=True) if it.reaches(folder)]
+
+    def _near(self, path: str, *, beneath_too: bool = False) -> list[Allowlist]:
+        """The allowlists that are worth asking: those with a pattern rooted at or above `path`."""
+        path = self.settings.shared.spelling(path).rstrip("/")
+        names = {name for folder in _upwards(path) for name in self._rooted_at.get(folder, ())}
+        if beneath_too:
+            names.update(self._rooted_within.get(path, ()))
+        return [allowlist for name, allowlist in self.allowlists.items() if name in names]
+
+    @cached_property
+    def _rooted_at(self) -> dict[str, set[str]]:
+        index: dict[str, set[str]] = {}
+        for name, allowlist in self.allowlists.items():
+            for folder in allowlist.folders:
+                index.setdefault(folder, set()).add(name)
+        return index
+
+    @cached_property
+    def _rooted_within(self) -> dict[str, set[str]]:
+        index: dict[str, set[str]] = {}
+        for root, names in self._rooted_at.items():
+            for folder in _upwards(root):
+                index.setdefault(folder, set()).update(names)
+        return index
+
+
+def _upwards(path: str) -> Iterator[str]:
+    """A path and each folder above it, ending with the root."""
+    yield path
+    while path:
+        yield (path := path.rpartition("/")[0])
+
+
+@lru_cache(maxsize=16)
+def _partition_of(contents: tuple[tuple[str, bytes], ...], folds_case: bool) -> Partition:
+    found = dict(contents)
+    settings = parse_settings(found.pop(FILE_NAME, b""), folds_case)
+    parsed = (parse(name, content, folds_case) for name, content in found.items())
+    return Partition({allowlist.name: allowlist for allowlist in parsed}, settings)
 
 
 def file_of(session: str) -> str:
@@ -51,7 +88,7 @@ def session_names(repo: Repo) -> list[str]:
 
 def load_settings(repo: Repo) -> Settings:
     """The settings alone, which a broken allowlist does not keep from us."""
-    exists = os.path.lexists(repo.ownership_dir / FILE_NAME)
+    exists = os.path.lexists(f"{repo.ownership_dir}/{FILE_NAME}")
     return parse_settings(_read(repo, FILE_NAME) if exists else b"", repo.folds_case)
 
 
@@ -93,7 +130,8 @@ def _is_source(file_name: str) -> bool:
 
 def _read(repo: Repo, file_name: str) -> bytes:
     try:
-        return (repo.ownership_dir / file_name).read_bytes()
+        with open(f"{repo.ownership_dir}/{file_name}", "rb", buffering=0) as file:
+            return file.read()
     except OSError as error:
         problem = f"cannot be read: {error.strerror}"
         raise BrokenFileError(f"{OWNERSHIP}/{file_name}", None, problem) from None

@@ -12,6 +12,7 @@ from remit.ownership.partition import Partition
 from remit.ownership.settings import Role
 from remit.repo import AGENT_WORK, Repo
 from remit.sessions import presence, worktrees
+from remit.sessions.changes import Changes
 from remit.sessions.tenure import Tenure
 from remit.sessions.worktrees import Worktree
 
@@ -65,6 +66,10 @@ class Access:
     @property
     def partition(self) -> Partition:
         return self.tenure.partition
+
+    @property
+    def changes(self) -> Changes:
+        return self.tenure.changes
 
     @cached_property
     def role(self) -> Role:

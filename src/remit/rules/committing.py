@@ -62,7 +62,7 @@ def judge_index(commit: CommitIndex, context: Context) -> Refusal | None:
         return Refusal(problem, way_forward(obstacles[0], access), commit)
     if commit.instead is None:
         return Refusal(problem, own_commit(commit.message, access, context), commit)
-    own = access.split(it.path for it in access.repo.git.status() if it.staged)[0]
+    own = access.split(it.path for it in access.changes.of() if it.staged)[0]
     command = scoped_command(commit.instead, own, access, context, by_name=FEW_NAMES)
     return Refusal(problem, f"Name the files that you mean: {command}", commit)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from remit.effects import Effect
 from remit.identity import Caller
 from remit.repo import Repo
 from remit.rules.access import Access
@@ -29,6 +30,10 @@ class Context:
     env: Mapping[str, str]
     git_hooks_off: bool = False
     """Git's hooks do not run in this caller's shell."""
+    noted_in: Repo | None = None
+    """The call's `home`, if that has been found already and the caller's presence noted there."""
+    effects: dict[str, list[Effect]] = field(default_factory=dict)
+    """Of each command that has been read."""
     _accesses: dict[Repo, Access] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -39,7 +44,7 @@ class Context:
     @cached_property
     def home(self) -> Repo | None:
         """The guarded repository that the call came from."""
-        return Repo.guarding(self.directory, self.env)
+        return self.noted_in or Repo.guarding(self.directory, self.env)
 
     def place(self, resolved: str) -> Place | None:
         """None for a path outside every guarded tree."""
@@ -76,7 +81,7 @@ class Context:
 
     def afresh(self, caller: Caller | None = None) -> "Context":
         """The same call, with nothing remembered of the repository's state."""
-        return replace(self, caller=caller or self.caller, _accesses={})
+        return replace(self, caller=caller or self.caller, noted_in=None, effects={}, _accesses={})
 
     def access(self, repo: Repo) -> Access:
         if repo not in self._accesses:

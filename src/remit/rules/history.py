@@ -85,7 +85,7 @@ def _company(access: Access) -> str | None:
 
 
 def _peers_changes(access: Access) -> list[Obstacle]:
-    obstacles = access.split(change.path for change in access.repo.git.status())[1]
+    obstacles = access.split(change.path for change in access.changes.of())[1]
     return [
         obstacle for obstacle in obstacles if obstacle.why in (Why.OWNED, Why.HELD, Why.CONTESTED)
     ]

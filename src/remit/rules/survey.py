@@ -186,7 +186,8 @@ def _ask_git(files: Matching, directory: str, access: Access) -> dict[str, Pool]
             tracked = git.records("ls-files", "-z", "--full-name", "--", *files.pathspecs or [":/"])
             found = dict.fromkeys(tracked, Pool.TRACKED)
         if files.pool != Pool.TRACKED:
-            changes = git.status(*files.pathspecs, ignored=Pool.IGNORED in files.pool)
+            ignored = Pool.IGNORED in files.pool
+            changes = access.changes.of(*files.pathspecs, directory=directory, ignored=ignored)
             kinds = ((change.path, _kind_of(change)) for change in changes)
             found |= {path: kind for path, kind in kinds if kind & files.pool}
         if files.differing_from and ".." in files.differing_from:

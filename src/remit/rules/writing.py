@@ -17,7 +17,7 @@ from remit.text import command_line, printable
 
 def judge_write(write: Write, context: Context) -> Refusal | None:
     link = resolve(write.path, follow=False)
-    target = link if write.replaces_link else resolve(write.path)
+    target = resolve(link) if os.path.islink(link) and not write.replaces_link else link
     if refusal := judge_checkout(target, write, context):
         return refusal
     for path in dict.fromkeys([target, link]):

@@ -6,7 +6,7 @@ changes. A claim whose work is settled is forgotten, or anyone's next edit would
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from remit import state
@@ -19,6 +19,7 @@ GRACE_SECONDS = 30
 """How long a file is held for a write that has been allowed, but has not happened."""
 _MOST_PATHSPECS = 200
 _COMMITTING = "committing "
+_ALL = "SELECT path, session, since, before FROM holds"
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,11 @@ def in_force(repo: Repo, holds: Iterable[Hold]) -> list[Hold]:
     return [hold for hold in holds if hold.path in counting]
 
 
-def uncommitted(repo: Repo, paths: list[str]) -> set[str]:
-    if not paths:
-        return set()
-    changes = repo.git.status(*_pathspecs(repo, paths))
+def uncommitted(repo: Repo, paths: list[str], known: Collection[str] = ()) -> set[str]:
+    """`known` are paths that git has just called changed."""
+    if all(path in known for path in paths):
+        return set(paths)
+    changes = repo.git.status(*pathspecs(repo, paths))
     changed = {repo.spelling(change.path) for change in changes}
     return {path for path in paths if repo.spelling(path) in changed}
 
@@ -68,8 +70,10 @@ def take(repo: Repo, caller: Caller, wanted: Mapping[str, bool], seen: Mapping[s
 
     False if another session has taken one of them since `seen` was read.
     """
+    landed = _landed(repo, _stored(repo))  # It may run git, for which nobody should have to wait.
     with state.transaction(repo) as database:
-        now = claims(repo)
+        stored = map(_hold, database.execute(_ALL))
+        now = {repo.spelling(hold.path): hold for hold in stored if hold not in landed}
         for key in map(repo.spelling, wanted):
             if key in now and now[key] != seen.get(key) and now[key].holder != caller:
                 return False
@@ -122,20 +126,24 @@ def expect_commit(repo: Repo) -> None:
 
 
 def _stored(repo: Repo) -> list[Hold]:
-    rows = state.query(repo, "SELECT path, session, since, before FROM holds")
-    return [Hold(os.fsdecode(path), Caller.from_key(key), *rest) for path, key, *rest in rows]
+    return list(map(_hold, state.query(repo, _ALL)))
+
+
+def _hold(row: tuple[bytes, str, float, str]) -> Hold:
+    path, key, since, before = row
+    return Hold(os.fsdecode(path), Caller.from_key(key), since, before)
 
 
 def _landed(repo: Repo, holds: list[Hold]) -> set[Hold]:
     expected = [hold for hold in holds if hold.before.startswith(_COMMITTING)]
-    entries = _entries(repo, expected, "ls-tree", "-r", "HEAD")
+    entries = _entries(repo, expected, "ls-tree", "-r", "HEAD") if expected else {}
     return {hold for hold in expected if hold.before == entries[hold.path]}
 
 
 def _entries(repo: Repo, holds: list[Hold], listing: str, *options: str) -> dict[str, str]:
     """Each file's mode and content, in a form that is the same for the index and a tree."""
     entries = dict.fromkeys((hold.path for hold in holds), _COMMITTING)
-    arguments = [listing, "-z", *options, "--", *_pathspecs(repo, list(entries))]
+    arguments = [listing, "-z", *options, "--", *pathspecs(repo, list(entries))]
     # Before the first commit there is no HEAD, and so no entry.
     for record in repo.committing_git.records(*arguments, ok=(0, 128)) if holds else ():
         fields, _, path = record.partition("\t")
@@ -150,7 +158,8 @@ def _stashed(repo: Repo) -> set[str]:
     return set(repo.git.records("stash", "show", *options, ok=(0, 1)))
 
 
-def _pathspecs(repo: Repo, paths: list[str]) -> list[str]:
+def pathspecs(repo: Repo, paths: list[str]) -> list[str]:
+    """They take in at least these paths."""
     few = len(paths) <= _MOST_PATHSPECS and not repo.folds_case
     return list(map(literal, paths if few else []))
 
@@ -165,7 +174,7 @@ def _is_unwritten(repo: Repo, hold: Hold) -> bool:
 
 def _look(repo: Repo, path: str) -> str:
     try:
-        found = os.lstat(repo.root / path)
+        found = os.lstat(f"{repo.root}/{path}")
     except OSError:
         return "absent"
     return f"{found.st_ino} {found.st_size} {found.st_ctime_ns}"

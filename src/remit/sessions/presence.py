@@ -25,7 +25,7 @@ def claim(repo: Repo, name: str) -> bool:
     A POSIX lock passes through `exec` but not to children, so no daemon left behind keeps it.
     """
     file = _lock_file(repo, name)
-    file.parent.mkdir(parents=True, exist_ok=True)
+    os.makedirs(os.path.dirname(file), exist_ok=True)
     opened = os.open(file, os.O_WRONLY | os.O_CREAT, 0o666)
     descriptor = fcntl.fcntl(opened, fcntl.F_DUPFD, _FIRST_SPARE_DESCRIPTOR)
     os.close(opened)
@@ -99,7 +99,7 @@ def is_launched(repo: Repo, caller: Caller) -> bool:
     if caller.kind is not Kind.NAMED:
         return False
     try:
-        with _lock_file(repo, caller.name).open("rb") as file:
+        with open(_lock_file(repo, caller.name), "rb", buffering=0) as file:
             os.lockf(file.fileno(), os.F_TEST, 0)
     except (BlockingIOError, PermissionError):
         return True
@@ -126,5 +126,5 @@ def _marks(repo: Repo, caller: Caller) -> list[Path]:
     return list(filter(Path.exists, marks))
 
 
-def _lock_file(repo: Repo, name: str) -> Path:
-    return repo.state_dir / "sessions" / f"{name.replace('/', '_')}.lock"
+def _lock_file(repo: Repo, name: str) -> str:
+    return f"{repo.state_dir}/sessions/{name.replace('/', '_')}.lock"

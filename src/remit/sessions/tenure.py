@@ -7,7 +7,8 @@ from functools import cached_property
 from remit.identity import Caller, Kind
 from remit.ownership.partition import Partition
 from remit.repo import Repo
-from remit.sessions import authors, holds, loans
+from remit.sessions import authors, holds, loans, presence
+from remit.sessions.changes import Changes
 from remit.sessions.holds import Hold
 from remit.sessions.loans import Loan
 from remit.state import StateError
@@ -22,12 +23,17 @@ class Tenure:
         return Partition.load(self.repo)
 
     @cached_property
+    def changes(self) -> Changes:
+        return Changes(self.repo)
+
+    @cached_property
     def loans(self) -> list[Loan]:
         """A loan ends once its borrower has committed, and has left nothing uncommitted in it."""
         authors.catch_up(self.repo)
         current = loans.current(self.repo)
         due = [loan for loan in current if loan.committed]
-        changed = [change.path for change in self.repo.main.git.status()] if due else []
+        scope = holds.pathspecs(self.repo, [loan.path for loan in due])
+        changed = [change.path for change in self.repo.main.git.status(*scope)] if due else []
         over = [loan for loan in due if not any(self.is_part_of(loan, path) for path in changed)]
         with suppress(StateError):
             loans.end(self.repo, over)
@@ -69,7 +75,15 @@ class Tenure:
         """Git is asked only if a session other than that one has a claim."""
         key = self.repo.spelling(path)
         claim = self.claims.get(key)
-        return claim.holder if claim and claim.holder != other_than and key in self.holds else None
+        if claim is None or claim.holder == other_than:
+            return None
+        if claim.path in self.changes.seen:
+            return claim.holder if claim.holder in self._heard_from else None
+        return claim.holder if key in self.holds else None
+
+    @cached_property
+    def _heard_from(self) -> list[Caller]:
+        return presence.active(self.repo, unless_silent=True)
 
     def sessions_with(self, path: str) -> list[Caller]:
         """Its owners, or else its holder."""

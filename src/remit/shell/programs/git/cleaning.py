@@ -132,22 +132,24 @@ def _push(git: GitCall, arguments: Arguments, paths: list[Value]) -> None:
     sweep(git, Action.STASH, pool | Pool.IGNORED if arguments.has("all") else pool, paths)
     if directory := git.refs_directory:
         git.report(PushStash(directory))
-    git.record.stashes += not _finds_nothing(git, pool, paths)
+    git.record.stashes += 1
+    if not git.reading.disk.disturbed and (known := all_known(paths)) is not None:
+        git.record.doubtful_stashes.append(lambda: _finds_nothing(git, pool, known))
 
 
-def _finds_nothing(git: GitCall, pool: Pool, paths: list[Value]) -> bool:
+def _finds_nothing(git: GitCall, pool: Pool, paths: list[str]) -> bool:
     """With nothing to save git makes no entry, so a later `pop` would take an older one."""
-    if git.reading.disk.disturbed or (known := all_known(paths)) is None:
-        return False
     untracked = f"--untracked-files={'all' if Pool.UNTRACKED in pool else 'no'}"
     has_older = git.commit("refs/stash") is not None
-    return has_older and not git.ask("status", "--porcelain", untracked, "--", *known)
+    return has_older and not git.ask("status", "--porcelain", untracked, "--", *paths)
 
 
 def _use(git: GitCall, verb: Value, entry: Value) -> None:
     if isinstance(entry, Unknown):
         return
     if numbered := _ENTRY.fullmatch(entry):
+        while git.record.doubtful_stashes:
+            git.record.stashes -= git.record.doubtful_stashes.pop()()
         earlier = int(numbered[1] or numbered[2] or 0) - git.record.stashes
         git.record.stashes -= verb != "apply"
         if earlier < 0:
