@@ -3,8 +3,8 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -135,9 +135,11 @@ def _version(row: tuple[Any, ...]) -> Version:
 class Ledger:
     """One caller's changes to the history. Contents go to disk before the rows that name them."""
 
-    def __init__(self, database: sqlite3.Connection, repo: Repo, caller: Caller) -> None:
+    def __init__(
+        self, database: sqlite3.Connection, repo: Repo, caller: Caller, stowed: set[str]
+    ) -> None:
         self._run, self._repo, self._session = database.execute, repo, caller.key
-        self._tree = bytes(repo.root)
+        self._tree, self._stowed = bytes(repo.root), stowed
         self.dropped: set[str] = set()
         self.last_written = ""
 
@@ -145,7 +147,9 @@ class Ledger:
         file, now, size = (self._tree, os.fsencode(path)), time.time(), len(content.data)
         self._prune(file, size)
         if content.mode:
-            objects.write(self._repo, content)
+            # With no row to name it yet, another session may have cleared it away.
+            if not (content.oid in self._stowed and objects.has(self._repo, content.oid)):
+                objects.write(self._repo, content)
             self.last_written = content.oid
         if standing is Standing.GOOD:
             sql = "UPDATE versions SET standing = 'earlier' WHERE tree = ? AND path = ?"
@@ -190,9 +194,11 @@ class Ledger:
 
 
 @contextmanager
-def ledger(repo: Repo, caller: Caller) -> Iterator[Ledger]:
+def ledger(repo: Repo, caller: Caller, likely: Sequence[Content] = ()) -> Iterator[Ledger]:
+    """Contents that are `likely` to be added are written first, while nobody is kept waiting."""
+    stowed = _stow(repo, [content for content in likely if content.mode])
     with transaction(repo) as database:
-        changes = Ledger(database, repo, caller)
+        changes = Ledger(database, repo, caller, stowed)
         yield changes
     if not (changes.dropped or changes.last_written):
         return
@@ -205,9 +211,26 @@ def ledger(repo: Repo, caller: Caller) -> Iterator[Ledger]:
                 objects.delete(repo, oid)
 
 
+def _stow(repo: Repo, contents: Sequence[Content]) -> set[str]:
+    used = sum(size for (size,) in state.query(repo, "SELECT bytes FROM total", schema=SCHEMA))
+    if used + sum(len(content.data) for content in contents) > MAX_TOTAL_BYTES:
+        return set()
+    _make_store(repo)
+    stowed = set()
+    for content in contents:
+        with suppress(FileNotFoundError):  # Its draft was taken for a stray.
+            objects.write(repo, content)
+            stowed.add(content.oid)
+    return stowed
+
+
 @contextmanager
 def transaction(repo: Repo) -> Iterator[sqlite3.Connection]:
-    # Copies of files that only their owner may read are in here.
-    objects.folder_of(repo).mkdir(0o700, parents=True, exist_ok=True)
+    _make_store(repo)
     with state.transaction(repo, SCHEMA) as database:
         yield database
+
+
+def _make_store(repo: Repo) -> None:
+    # Copies of files that only their owner may read are in here.
+    objects.folder_of(repo).mkdir(0o700, parents=True, exist_ok=True)

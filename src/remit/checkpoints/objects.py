@@ -44,10 +44,6 @@ class Content:
     def compressed(self) -> bytes:
         return zlib.compress(self._blob, 1)
 
-    def prepare(self) -> None:
-        """Do the slow part of storing it now, while no other session is kept waiting."""
-        _ = self.oid, self.compressed
-
     @property
     def _blob(self) -> bytes:
         return b"blob %d\0%b" % (len(self.data), self.data)
@@ -96,6 +92,11 @@ def write(repo: Repo, content: Content) -> None:
         files.replace(store / "HEAD", "ref: refs/heads/none\n")
     files.replace(store / "objects" / oid[:2] / oid[2:], content.compressed)
     files.replace(store / _REFS / oid[:2] / oid[2:], f"{oid}\n")
+
+
+def has(repo: Repo, oid: str) -> bool:
+    store = folder_of(repo)
+    return all(os.path.exists(f"{store}/{it}/{oid[:2]}/{oid[2:]}") for it in (_REFS, "objects"))
 
 
 def read(repo: Repo, oids: list[str]) -> list[bytes | None]:

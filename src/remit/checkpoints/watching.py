@@ -153,13 +153,13 @@ class Look:
                 continue  # A nested repository.
             good = history.last_good(self.repo, path)
             cause = self._cause(path, content, good, status, call, named)
-            if cause is not Cause.NONE and path in status.uncommitted:
-                content.prepare()
             findings.append(Finding(path, stamp, content, good, cause))
             size += len(content.data)
         if not (findings or gone):
             return
-        with history.ledger(self.repo, self.caller) as ledger:
+        new = (it for it in findings if it.cause is not Cause.NONE)
+        likely = [it.content for it in new if it.path in status.uncommitted]
+        with history.ledger(self.repo, self.caller, likely) as ledger:
             for path in gone:
                 ledger.watch(path, None)
             # A parallel call of this session may have got there first.
