@@ -117,6 +117,13 @@ class Git:
         options = ["--cached", "--name-only", "-z", "--no-renames", "--no-relative"]
         return self.records("diff", *options, "--ignore-submodules=none", *filter(None, [base]))
 
+    def staged_changes(self, commit: str | None) -> dict[str, str]:
+        """Each path at which the index differs from a commit, with its line of a raw diff."""
+        base = commit or self.run("hash-object", "-t", "tree", "--stdin")
+        options = ["--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none"]
+        fields = self.records("diff-index", "--cached", *options, base, "--")
+        return dict(zip(fields[1::2], fields[::2], strict=True))
+
     def changed_between(self, old: str, new: str, *pathspecs: str) -> list[str]:
         options = ["-r", "--name-only", "-z", "--no-renames", "--end-of-options"]
         return self.records("diff-tree", *options, old, new, "--", *pathspecs)

@@ -161,6 +161,21 @@ def test_a_plain_commit_is_judged_once(billing, command):
     assert not list((billing.repo.state_dir / "landing").iterdir())
 
 
+@pytest.mark.parametrize("hashes", ["sha1", "sha256"])
+def test_an_approval_fits_any_kind_of_change(empty, hashes):
+    do(empty, f"rm -rf .git; git init -q --object-format={hashes}")
+    empty.write("ownership/billing.allow", "/src/\n")
+    githooks.install(empty.repo)
+    for script in (empty.root / ".git/hooks").iterdir():
+        script.write_text(script.read_text().replace("\nremit() { ", "\nremit() { exit 9; "))
+    for name in "a", "a.b", "b/c", "b.c", 'né\udcffw "\n':
+        empty.write(f"src/{name}")
+    commit = "git add src; git commit -m Done"
+    change = "cd src; rm -r a b; mkdir a; touch a/x b; ln -sf b a.b; chmod +x b.c; cd .."
+    do(routed(empty, "billing"), f"{commit}; {change}; {commit}")
+    assert empty.git("status", "--short") == "?? ownership/"
+
+
 def test_staging_imports_no_rules():
     code = "import sys, remit.commits.shim; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -20,7 +20,7 @@ from tests.warm.support import allowing_warm, eventually, folder_of, processes_o
 
 # Each call of the real git is logged with its parent, and may be stopped at.
 WRAPPER = f"""echo "$PPID $*" >> "$HOME/calls"
-case "$*" in ${{STOP:-never}}) [ -e "$HOME/paused" ] || {{ {PAUSE}; }} ;; esac
+case "$*" in ${{STOP:-never}}) [ -e "$HOME/paused$ALWAYS" ] || {{ {PAUSE}; }} ;; esac
 exec {shutil.which("git")} "$@"
 """
 
@@ -69,10 +69,10 @@ def test_the_git_hooks_alone_refuse_as_they_do_cold(billing):
     assert "orders" in warm_one.stderr
 
 
-@pytest.mark.parametrize("stop", ["write-tree", "commit*", "rev-list --first*", "*--refresh"])
+@pytest.mark.parametrize("stop", ["update-index*", "commit*", "rev-list --first*", "*--refresh"])
 def test_a_commit_lands_once_though_the_warm_process_is_killed(billing, stop):
     do(billing, f"echo new > {OTHER}; git add {OTHER}; echo newer > {OTHER}")
-    paths = [] if stop == "write-tree" else [OTHER]
+    paths = [] if stop == "update-index*" else [OTHER]
     with paused(billing.with_env(STOP=stop), "git", "commit", "-m", "Once", *paths) as commit:
         signal_all(billing, signal.SIGKILL)
         billing.write("../home/go")
@@ -117,20 +117,21 @@ def test_an_add_keeps_its_lock_and_its_result_when_the_worker_is_killed(billing)
 
 def test_a_worker_that_hangs_with_the_lock_is_passed_over(billing):
     do(billing, STAGE)
-    with paused(billing.with_env(STOP="write-tree"), "git", "commit", "-m", "Hung") as commit:
+    with paused(billing.with_env(STOP="update-index*"), "git", "commit", "-m", "Hung") as commit:
         signal_all(billing, signal.SIGSTOP)
         billing.write("../home/go")
         assert commit.wait(30) == 0
     assert_landed(billing, OWN)
 
 
-def test_a_killed_caller_frees_its_turn(billing):
+@pytest.mark.parametrize("stop", ["update-index*", "rev-list --first*"])
+def test_a_killed_caller_frees_its_turn_though_the_workers_git_hangs(billing, stop):
     do(billing, STAGE)
-    with paused(billing.with_env(STOP="write-tree"), "git", "commit", "-m", "Killed"):
+    with paused(billing.with_env(STOP=stop, ALWAYS="1"), "git", "commit", "-m", "Killed"):
         pass
-    do(billing.with_env(REMIT_COMMIT_WAIT="10"), "git commit -m Next")
-    assert billing.git("log", "--format=%s") == "Next\nStart"
-    assert_landed(billing, OWN)
+    do(billing.with_env(REMIT_COMMIT_WAIT="10"), "git commit --allow-empty -m Next")
+    assert billing.git("log", "--format=", "--name-only", "-2").split()[0] == OWN
+    assert billing.git("status", "--short") == f"M  {PEERS}"
 
 
 def test_a_long_wait_is_no_hang_and_an_interrupt_ends_it(billing):

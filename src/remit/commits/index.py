@@ -23,6 +23,11 @@ class Staged(NamedTuple):
     committed: str
     indexed: str
 
+    @classmethod
+    def read(cls, line: str) -> "Staged":
+        old_mode, new_mode, old, new, _ = line[1:].split()
+        return cls(f"{old_mode} {old}", f"{new_mode} {new}")
+
 
 def on(repo: Repo, index: Path) -> Git:
     """Git for remit's own work on an index, which is no business of any hook."""
@@ -30,14 +35,7 @@ def on(repo: Repo, index: Path) -> Git:
 
 
 def staged(git: Git, commit: str | None) -> dict[str, Staged]:
-    base = commit or git.run("hash-object", "-t", "tree", "--stdin")
-    options = ["--cached", "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none"]
-    fields = git.records("diff-index", *options, base, "--")
-    found = {}
-    for line, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, new_mode, old, new, _ = line[1:].split()
-        found[path] = Staged(f"{old_mode} {old}", f"{new_mode} {new}")
-    return found
+    return {path: Staged.read(line) for path, line in git.staged_changes(commit).items()}
 
 
 def set_entries(git: Git, entries: Mapping[str, str]) -> None:

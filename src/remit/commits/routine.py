@@ -29,7 +29,7 @@ class _Plan:
 
     attempt: Attempt
     base: str | None
-    tree: str
+    approval: str | None
     only_looks: bool
     takes_from_tree: bool
     obstacles: Sequence[Obstacle]
@@ -80,15 +80,16 @@ class Committer:
         access = Access(repo, self.caller)
         stdin = sys.stdin.buffer.read() if asked.reads_paths_from_stdin else None
         base, attempt = repo.git.resolve("HEAD"), Attempt.begin(repo)
-        tree, approval = "", None
+        approval = None
         try:
             private = index.on(repo, attempt.index)
-            staged, incoming = index.staged(private, base), self._incoming()
+            staged, incoming = private.staged_changes(base), self._incoming()
             own, obstacles = share.split(access, sorted(staged.keys() - incoming))
             if only is not None:
                 own = [path for path in staged if path in only]
             left_out = sorted(staged.keys() - own - incoming)
-            index.set_entries(private, {path: staged[path].committed for path in left_out})
+            unstaged = {path: index.Staged.read(staged.pop(path)).committed for path in left_out}
+            index.set_entries(private, unstaged)
             if asked.asks:
                 share.hide_others(access, private)
 
@@ -96,19 +97,18 @@ class Committer:
             if not asked.only_looks:
                 self._judge(git, asked, arguments, stdin, incoming)
                 if not (asked.reads_working_tree or incoming):
-                    tree = private.run("write-tree", ok=(0, 128))
-                if tree:
-                    self._require_green(base, tree)
+                    if self._is_gated() and (tree := private.run("write-tree", ok=(0, 128))):
+                        self._require_green(base, tree)
                     with suppress(RemitError, OSError):  # The hooks then judge for themselves.
-                        approval = authors.approve(repo, self.caller, tree, base)
+                        approval = authors.approve(repo, self.caller, base, staged)
             attempt.announce(self.caller, base, left_out)
         except BaseException:
-            self._finish(attempt, tree, None)
+            self._finish(attempt, approval, None)
             raise
         if only is not None or asked.reads_working_tree:
             obstacles = []
         from_tree = asked.reads_working_tree and not incoming
-        plan = _Plan(attempt, base, tree, asked.only_looks, from_tree, obstacles, bool(own))
+        plan = _Plan(attempt, base, approval, asked.only_looks, from_tree, obstacles, bool(own))
         return git.with_env(**{queue.ATTEMPT_VARIABLE: attempt.folder.name}).hand_over(
             *(*self.git_options, "commit", *arguments),
             stdin=stdin,
@@ -127,7 +127,7 @@ class Committer:
                 fault = self._review(plan, made := self.repo.git.run(*listing).split())
         finally:
             if not fault:
-                self._finish(plan.attempt, plan.tree, status, made)
+                self._finish(plan.attempt, plan.approval, status, made)
         if fault:
             before = made[-2] if made[1:] else plan.base
             take_back = partial(self._take_back, plan, made[-1], before, fault)
@@ -142,14 +142,15 @@ class Committer:
         return status
 
     def _finish(
-        self, attempt: Attempt, tree: str, status: int | None, made: Sequence[str] = ()
+        self, attempt: Attempt, approval: str | None, status: int | None, made: Sequence[str] = ()
     ) -> None:
         try:
             attempt.finish(locks.deadline_of(self.repo), status, made)
         except BusyError:
             _say("the index is busy, so the next `git add` or commit will bring it up to date.")
         with suppress(RemitError, OSError):
-            authors.withdraw_approval(self.repo, tree)
+            if approval:
+                authors.withdraw_approval(approval)
             holds.clear_settled(self.repo)
 
     def _incoming(self) -> set[str]:
@@ -200,8 +201,11 @@ class Committer:
                 refusals.record(self.repo, self.caller, refusal.summary)
             raise RemitError(str(refusal).removeprefix("remit: "))
 
+    def _is_gated(self) -> bool:
+        return load_settings(self.repo).options.gate.required
+
     def _require_green(self, base: str | None, tree: str) -> None:
-        if load_settings(self.repo).options.gate.required:
+        if self._is_gated():
             from remit.gate import require_green
 
             require_green(self.repo, self.caller, base, tree)
@@ -239,7 +243,7 @@ class Committer:
                 git.run("update-ref", "-m", "remit: taken back", *update)
             _say("that commit was taken back, and no file has changed.")
         finally:
-            self._finish(plan.attempt, plan.tree, fault.exit_code)
+            self._finish(plan.attempt, plan.approval, fault.exit_code)
         raise fault
 
 

@@ -82,8 +82,9 @@ def _allows(repo: Repo, pid: str | None, stage: str, *, warn: bool = False) -> b
             verdict = replace(verdict, refusal=gating.refusal_of_index(still, caller))
         if pid and not (verdict.refusal or caller.is_person):
             with suppress(RemitError, OSError):
-                git = still.committing_git.with_config("core.hooksPath", os.devnull)
-                authors.approve(repo, caller, git.run("write-tree"), git.resolve("HEAD"), pid)
+                git = still.committing_git
+                head = git.resolve("HEAD")
+                authors.approve(repo, caller, head, git.staged_changes(head), pid)
         if caller.is_person:
             with suppress(RemitError, OSError):
                 holds.expect_commit(still)

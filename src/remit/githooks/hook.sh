@@ -46,12 +46,23 @@ all_wrapped() {
     done
 }
 
-# Whether remit's `git` has judged the private index that this git is about to commit.
-# The tree and parent that it approved are compared when the branch moves.
-approved() {
-    case $GIT_INDEX_FILE in */"$REMIT_COMMIT"/index) ;; *) return 1 ;; esac
+has_approval() {
     set -- "$landing/approved-"*"-$PPID"
     [ -f "$1" ]
+}
+
+# Whether remit's `git` has judged the private index that this git is about to commit.
+# What it approved is compared with the commit when the branch moves.
+approved() {
+    case $GIT_INDEX_FILE in */"$REMIT_COMMIT"/index) has_approval ;; *) return 1 ;; esac
+}
+
+# Succeeds if commit $1 has the very parent and changes that were approved.
+redeem_approval() {
+    has_approval || return 1
+    approval=$landing/approved-$(git diff-tree -r -z --root --format=%P --raw --no-abbrev \
+        --no-renames --ignore-submodules=none "$1" -- 2>/dev/null | git hash-object --stdin)-$PPID
+    [ -f "$approval" ] && mv -f "$approval" "$landing/pending-$1"
 }
 
 # Judge a session's ref updates, which are in $input. A rebase calls this hundreds of times, so
@@ -69,8 +80,7 @@ transaction() {
         esac
         if [ "$state" = prepared ]; then
             updates="$updates $new:$ref"
-            [ "${tips#?}" = "$new" ] || tips="$tips
-$new"
+            [ "$tips" = " $new" ] || tips="$tips $new"
         elif [ -f "$landing/pending-$new" ]; then
             mv -f "$landing/pending-$new" "$landing/landed-$new"
         fi
@@ -79,13 +89,9 @@ $input
 END
     [ -n "$tips" ] || return 0
     if [ -z "$stash" ]; then
-        unseen=$(exec git rev-list -1 --no-commit-header --format=%T-%P --stdin \
-            --not --branches --remotes --tags -- <<END
-${tips#?}
-END
-        ) && [ -z "$unseen" ] && return 0
-        approval=$landing/approved-$unseen-$PPID
-        [ -f "$approval" ] && mv -f "$approval" "$landing/pending-${tips#?}" && return 0
+        redeem_approval "${tips# }" && return 0
+        unseen=$(printf '%s\n' $tips | git rev-list -1 --stdin \
+            --not --branches --remotes --tags --) && [ -z "$unseen" ] && return 0
     fi
     prepare $updates
 }

@@ -1,8 +1,10 @@
 """Which session made which commit. Git cannot say: every session commits under the user's name."""
 
+import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from remit import files, state
 from remit.identity import Caller, Kind
@@ -43,18 +45,30 @@ def expect(repo: Repo, caller: Caller, name: str, oids: Sequence[str] = ()) -> N
     files.replace(repo.state_dir / "landing" / name, "\n".join([_FORMAT, caller.key, *oids]))
 
 
-def approve(repo: Repo, caller: Caller, tree: str, parent: str | None, pid: str = "") -> str:
-    """Let git process `pid` commit this tree on this parent, with no hook judging it again.
+def approve(
+    repo: Repo, caller: Caller, parent: str | None, changes: Mapping[str, str], pid: str = ""
+) -> str | None:
+    """Let git process `pid` commit just these staged changes, with no hook judging them again.
 
     Gives the note's path. If git has yet to start, its id must be added to that.
     """
-    expect(repo, caller, name := f"approved-{tree}-{parent or ''}-{pid}")
+    if not changes:
+        return None
+    import hashlib
+
+    # What the hook will get from `git diff-tree | git hash-object`. Naming the tree instead
+    # would take another write of the whole index.
+    lines = "".join(f"{line}\0{path}\0" for path, line in changes.items())
+    listing = os.fsencode(f"{parent or ''}\0\n{lines}")
+    algorithm = "sha1" if len(lines.split(maxsplit=3)[2]) == 40 else "sha256"
+    digest = hashlib.new(algorithm, b"blob %d\0%s" % (len(listing), listing)).hexdigest()
+    expect(repo, caller, name := f"approved-{digest}-{pid}")
     return str(repo.state_dir / "landing" / name)
 
 
-def withdraw_approval(repo: Repo, tree: str) -> None:
-    for note in (repo.state_dir / "landing").glob(f"approved-{tree}-*"):
-        note.unlink(missing_ok=True)
+def withdraw_approval(note: str) -> None:
+    for signed in Path(note).parent.glob(f"{Path(note).name}*"):
+        signed.unlink(missing_ok=True)
 
 
 def catch_up(repo: Repo) -> None:

@@ -14,6 +14,7 @@ from remit import foreground
 from remit.warm import client, relay
 
 _BEAT_SECONDS = 0.05
+_TIDYING_SECONDS = 1
 
 
 class _Declined(BaseException):
@@ -30,6 +31,7 @@ class Remote(foreground.Foreground):
     def answer(self, program: Callable[[], int]) -> None:
         self._connection.settimeout(None)  # An editor may stay open for hours.
         self._say(relay.WORKER, os.getpid())
+        os.setpgid(0, 0)
         signal.signal(signal.SIGINT, signal.default_int_handler)
         heart = threading.Thread(target=self._beat)
         heart.start()
@@ -79,3 +81,6 @@ class Remote(foreground.Foreground):
                     self._connection.sendall(relay.BUSY)
         except OSError:
             os.kill(os.getpid(), signal.SIGINT)
+            # Nobody is left to interrupt us again, and the next commit recovers from a kill.
+            if not self._done.wait(_TIDYING_SECONDS):
+                os.killpg(0, signal.SIGKILL)
