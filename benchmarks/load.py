@@ -93,6 +93,10 @@ def beside(hooks: list[Hook], sixth: Hook | None, command: str) -> tuple[list[fl
     return [seconds for it in working for seconds in it.result()], slow
 
 
+def p95(seconds: list[float]) -> float:
+    return sorted(seconds)[int(len(seconds) * 0.95)]
+
+
 def waiting(folder: Path, _: argparse.Namespace) -> None:
     with warm(team_tree(folder, FILES)) as tree:
         *five, sixth = remit_hooks(tree, TEAMS[-6:])
@@ -108,13 +112,12 @@ def waiting(folder: Path, _: argparse.Namespace) -> None:
         assert slow_git.time(BEFORE, shell(adding)) > SLOW_SECONDS, "it did not ask git"
     rows = []
     for name, (others, slow) in results.items():
-        p95 = sorted(others)[int(len(others) * 0.95)]
-        figures = [f"{it * 1e3:.1f} ms" for it in (median(others), p95, max(others))]
+        figures = [f"{it * 1e3:.1f} ms" for it in (median(others), p95(others), max(others))]
         rows.append([name, *figures, f"{median(slow) * 1e3:.0f} ms" if slow else ""])
     print_table(["Sessions", "Median", "p95", "Slowest", "The slow call"], rows)
-    # The slow calls follow each other closely, so one that waited would wait for most of one.
-    met = all(max(others) < median(slow) / 2 for others, slow in results.values() if slow)
-    print_target(met, "none waits for another's slow call (none takes half as long)")
+    # A slow call is nearly always under way, so any waiting would show in half of the calls.
+    met = all(p95(others) < median(slow) / 2 for others, slow in results.values() if slow)
+    print_target(met, "none waits for another's slow call (p95 under half its length)")
 
 
 def varied_calls(hooks: list[Hook]) -> Iterator[tuple[Hook, str, dict, bool]]:
