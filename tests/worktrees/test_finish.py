@@ -168,7 +168,7 @@ def test_changes_that_pass_alone_and_fail_together_never_both_land(shop):
 
 
 def test_a_commit_that_lands_during_the_gate_means_another_check(shop):
-    meanwhile = "env -i HOME=$HOME PATH=$PATH git -C ~/../repo commit -qam Meanwhile"
+    meanwhile = "env -i REMIT_WARM=0 HOME=$HOME PATH=$PATH git -C ~/../repo commit -qam Meanwhile"
     configure(shop, check=f'cat {PEERS} >> "$HOME/checked"; {meanwhile}; true')
     tree = started(shop, "billing")
     tree.write(OWN)

@@ -19,6 +19,8 @@ _STARTUP_VARIABLES = ("HOME", "PYTHONUSERBASE", "LANG", "LC_", "LD_LIBRARY_PATH"
 # Where there is no /proc, only a runtime can tell of its sandbox.
 _SANDBOX_VARIABLES = ("CODEX_SANDBOX", "CURSOR_SANDBOX", "SANDBOX", "SANDBOX_RUNTIME")
 _LASTING_SECONDS = 60
+_FRESH_SECONDS = 0.5
+"""One that has been ready for no longer came after our try to reach it."""
 
 
 def run(program: str, arguments: Sequence[str], stdin: bytes, waited: float) -> int:
@@ -72,6 +74,9 @@ def start() -> None:
         fcntl.flock(starting, fcntl.LOCK_EX | fcntl.LOCK_NB)
         listener = stack.enter_context(socket.socket(socket.AF_UNIX))
         with chdir(folder):
+            with suppress(FileNotFoundError):
+                if 0 <= time.time() - os.stat(name).st_ctime < _FRESH_SECONDS:
+                    return
             with suppress(FileNotFoundError):
                 os.unlink(f"{name}.new")
             listener.bind(f"{name}.new")

@@ -2,7 +2,7 @@
 
 import gc
 import os
-import selectors
+import select
 import signal
 import socket
 import sys
@@ -12,7 +12,9 @@ from contextlib import suppress
 from remit.warm import programs, worker
 
 IDLE_SECONDS = 600
-_SPARE_WORKER_SECONDS = 60
+_SPARE_WORKER_SECONDS = 10
+_HIRING_SECONDS = 0.004
+"""What a new worker costs its first caller. A busy one may well be free sooner."""
 _TICK_SECONDS = 2
 _MOST_WORKERS = 64
 
@@ -22,8 +24,6 @@ class Server:
         self.listener, self.path = listener, path
         self.watched = [path, *_sources()]
         self.stamps = _stamps(self.watched)
-        self.selector = selectors.DefaultSelector()
-        self.selector.register(listener, selectors.EVENT_READ)
         self.workers: set[socket.socket] = set()
         self.idle: dict[socket.socket, float] = {}
         """Since when, oldest first. The latest has the warmest caches, so it is used first."""
@@ -32,9 +32,9 @@ class Server:
     def serve(self, idle_seconds: float) -> None:
         self._rest(self._hire())
         while time.monotonic() - self.last_call < idle_seconds:
-            events = self.selector.select(min(_TICK_SECONDS, idle_seconds))
-            ready = {key.fileobj for key, _ in events}
-            for channel in self.workers & ready:
+            patience = min(_TICK_SECONDS, idle_seconds)
+            ready = select.select([self.listener, *self.workers], [], [], patience)[0]
+            for channel in self.workers.intersection(ready):
                 self._hear_from(channel)
             if self.listener in ready:
                 self._dispatch()
@@ -47,6 +47,9 @@ class Server:
     def _dispatch(self) -> None:
         self.last_call = time.monotonic()
         with self.listener.accept()[0] as connection:
+            if not self.idle:
+                for channel in select.select(self.workers, [], [], _HIRING_SECONDS)[0]:
+                    self._hear_from(channel)
             if self.idle or len(self.workers) < _MOST_WORKERS:
                 channel = self.idle.popitem()[0] if self.idle else self._hire(connection)
                 with suppress(OSError):  # The caller sees the connection close.
@@ -63,7 +66,6 @@ class Server:
                 os._exit(0)
         theirs.close()
         self.workers.add(ours)
-        self.selector.register(ours, selectors.EVENT_READ)
         return ours
 
     def _hear_from(self, channel: socket.socket) -> None:
@@ -76,7 +78,6 @@ class Server:
         self.idle[channel] = time.monotonic()
 
     def _dismiss(self, channel: socket.socket) -> None:
-        self.selector.unregister(channel)
         self.workers.remove(channel)
         self.idle.pop(channel, None)
         channel.close()
@@ -108,7 +109,10 @@ def _stamps(paths: list[str]) -> list[tuple[int, int] | None]:
 
 
 def main(path: str, listening: str, starting: str) -> None:
+    asked_for = os.stat(f"{path}.new").st_ctime_ns
     programs.load()
+    if any(os.stat(source).st_ctime_ns > asked_for for source in _sources()):
+        return  # Remit is being upgraded, and we may have read parts of two versions.
     gc.freeze()  # Or each worker's first collection would copy every page.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     listener = socket.socket(fileno=int(listening))
