@@ -37,7 +37,7 @@ def answer(
     except Exception as error:
         return runtime.refuse(str(guard.failure(error)))
     try:
-        context = _context(runtime, call, directory, env)
+        context = _context(runtime, call, directory, env, defer)
         if call.event is Event.BEFORE_TOOL:
             context, refusal = _judge(call, context)
             if refusal:
@@ -60,7 +60,9 @@ def answer(
     return runtime.let_pass(call)
 
 
-def _context(runtime: Runtime, call: Call, directory: str, env: Mapping[str, str]) -> Context:
+def _context(
+    runtime: Runtime, call: Call, directory: str, env: Mapping[str, str], defer: Defer
+) -> Context:
     directory = os.path.join(directory, call.directory)
     if call.withheld_name:
         env = {**env, SESSION_VARIABLE: call.withheld_name}
@@ -72,7 +74,7 @@ def _context(runtime: Runtime, call: Call, directory: str, env: Mapping[str, str
     if home and call.event is not Event.END:
         with suppress(RemitError, OSError):
             presence.note(home, caller, callers.client_of(call.origin))
-            heard.note(home, runtime.name, call.event_name)
+        defer(partial(heard.note, home, runtime.name, call.event_name))
     return Context(caller, directory, env, git_hooks_off=runtime.git_hooks_off, noted_in=home)
 
 

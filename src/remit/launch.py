@@ -5,6 +5,8 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+_PACKAGE = os.path.dirname(__file__)
+
 Defer = Callable[[Callable[[], None]], None]
 """Takes work that the caller need not wait for."""
 
@@ -38,14 +40,15 @@ def python_command(module: str, *arguments: str) -> list[str]:
 
 def quick_command(*module_and_arguments: str) -> list[str]:
     """The same for a module's `respond`, which runs in the warm process if it can."""
-    return _script("call.py", *module_and_arguments)
+    return _without_site("client", f"{_PACKAGE}/warm", *module_and_arguments)
 
 
 def quick_git_command(module: str) -> list[str]:
     """The same for a module that may wait its turn, or hand over to git."""
-    return _script("call_for_git.py", module)
+    return _without_site("remit.warm.relay", os.path.dirname(_PACKAGE), module)
 
 
-def _script(name: str, *arguments: str) -> list[str]:
-    script = os.path.join(os.path.dirname(__file__), "warm", name)
-    return [sys.executable, "-EPS", script, *arguments]
+def _without_site(module: str, folder: str, *arguments: str) -> list[str]:
+    """To import `site` would take longer than the call, and to run a script a fifth as long."""
+    code = f"import sys; sys.path.append(sys.argv[1]); import {module} as m; m.main(*sys.argv[2:])"
+    return [sys.executable, "-EPS", "-c", code, folder, *arguments]

@@ -31,11 +31,15 @@ class Repo:
     env: Mapping[str, str] = field(compare=False, repr=False)
 
     @classmethod
-    def around(cls, path: Path | str, env: Mapping[str, str]) -> Iterator["Repo"]:
+    def around(
+        cls, path: Path | str, env: Mapping[str, str], known: "Repo | None" = None
+    ) -> Iterator["Repo"]:
         """The working trees that hold the resolved `path`, innermost first."""
         folder, previous = str(path), None
         while folder != previous:
-            if git_dir := _git_dir_of(folder):
+            if known and folder == str(known.root):
+                yield known
+            elif git_dir := _git_dir_of(folder):
                 yield cls(Path(folder), Path(git_dir), env)
             folder, previous = os.path.dirname(folder), folder
 
@@ -161,5 +165,7 @@ def _git_dir_of(folder: str) -> str | None:
         return None
     if os.path.isfile(marker):
         pointer = os.fsdecode(Path(marker).read_bytes()).rstrip("\r\n")
-        marker = os.path.join(folder, pointer.removeprefix("gitdir: "))
-    return os.path.realpath(marker) if os.path.lexists(f"{marker}/HEAD") else None
+        marker = os.path.realpath(os.path.join(folder, pointer.removeprefix("gitdir: ")))
+    elif os.path.islink(marker):
+        marker = os.path.realpath(marker)
+    return marker if os.path.lexists(f"{marker}/HEAD") else None

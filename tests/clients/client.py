@@ -26,7 +26,8 @@ class Client(ABC):
         status, output = run_isolated(
             [*launcher, self.executable, *self.arguments(**options)],
             cwd=self.scratch.root / cwd,
-            env={**self.scratch.env, **self.environment(), "PATH": path},
+            # The warm process ends with the namespace.
+            env={**self.scratch.env, **self.environment(), "PATH": path, "REMIT_WARM": ""},
             answer=lambda path, request: self.answer(conversation, path, request),
         )
         assert status == 0, output

@@ -143,9 +143,9 @@ def test_a_worker_that_dies_in_the_middle_of_a_call_leaves_it_to_the_caller(bill
 
 def test_it_leaves_when_idle_and_takes_its_socket_along(empty):
     script = (
-        "import socket, sys; from remit.warm.server import Server\n"
+        "import socket, sys; from remit.warm.server import serve\n"
         "listener = socket.create_server('socket', family=socket.AF_UNIX)\n"
-        "Server(listener, 'socket').serve(0.1)"
+        "serve(listener, 'socket', 0.1)"
     )
     empty.ok(sys.executable, "-c", script)  # This also waits for the worker, which has its stdout.
     assert not (empty.root / "socket").exists()
@@ -157,7 +157,7 @@ def test_after_an_upgrade_the_old_one_is_not_asked_and_leaves(shop, tmp_path):
     (packages,) = prefix.glob("lib/*/site-packages")
     shutil.copytree(Path(remit.__file__).parent, packages / "remit")
     (packages / "libraries.pth").write_text("\n".join(it for it in sys.path if "-packages" in it))
-    command = [prefix / "bin/python", *TRACED[1:4], packages / "remit/warm/call.py", *HOOK[3:]]
+    command = [prefix / "bin/python", *TRACED[1:-3], packages / "remit/warm", *HOOK[-2:]]
     with allowing_warm(shop.session("billing")) as billing:
         eventually(lambda: write(billing, PEERS, command=command)[1])
         old = processes_of(billing)

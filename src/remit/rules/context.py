@@ -49,7 +49,7 @@ class Context:
     def place(self, resolved: str) -> Place | None:
         """None for a path outside every guarded tree."""
         innermost = None
-        for repo in Repo.around(resolved, self.env):
+        for repo in Repo.around(resolved, self.env, self.home):
             innermost = innermost or repo
             if repo == self.home or repo.uses_remit:
                 return Place(self.access(repo), repo.relative(resolved), innermost)

@@ -19,10 +19,7 @@ def main(program: str, *arguments: str) -> None:
     stdin = sys.stdin.buffer.read() if program == HOOK else b""
     began = time.monotonic()
     if (answer := ask(program, arguments, stdin)) is None:
-        if sys.flags.no_site:
-            import site
-
-            site.main()
+        allow_imports()
         from remit.warm import cold
 
         sys.exit(cold.run(program, arguments, stdin, time.monotonic() - began))
@@ -31,6 +28,15 @@ def main(program: str, *arguments: str) -> None:
         stream.buffer.write(text)
         stream.flush()
     posix._exit(status)  # There is nothing to tidy, and that takes a millisecond.
+
+
+def allow_imports() -> None:
+    """Undo the short cut by which `launch` has started this process, if it has."""
+    if sys.flags.no_site:
+        import site
+
+        sys.path.pop()
+        site.main()
 
 
 def ask(program: str, arguments: tuple[str, ...], stdin: bytes) -> tuple[int, bytes, bytes] | None:

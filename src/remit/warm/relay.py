@@ -78,9 +78,7 @@ def main(program: str, *arguments: str) -> None:
         call = _begin(program, arguments)
         if call and (status := call.follow()) is not None:
             posix._exit(status)
-        import site
-
-        site.main()
+        client.allow_imports()
         from remit.warm import cold
 
         if not call:

@@ -1,9 +1,8 @@
-"""The warm process itself. It only passes each connection to a worker that has nothing to do."""
+"""The warm process itself. It takes no call: it forks workers, and decides when all is over."""
 
 import gc
 import os
 import select
-import signal
 import socket
 import sys
 import time
@@ -12,83 +11,48 @@ from contextlib import suppress
 from remit.warm import programs, worker
 
 IDLE_SECONDS = 600
-_SPARE_WORKER_SECONDS = 10
+_SPARE_IDLE_SECONDS = 10
+_SPARE_DELAY_SECONDS = 0.001
+"""This leaves a call to the first worker if that is free. It has the warmest caches."""
 _HIRING_SECONDS = 0.004
 """What a new worker costs its first caller. A busy one may well be free sooner."""
-_TICK_SECONDS = 2
+_TICK_SECONDS = 1
 _MOST_WORKERS = 64
 
 
-class Server:
-    def __init__(self, listener: socket.socket, path: str) -> None:
-        self.listener, self.path = listener, path
-        self.watched = [path, *_sources()]
-        self.stamps = _stamps(self.watched)
-        self.workers: set[socket.socket] = set()
-        self.idle: dict[socket.socket, float] = {}
-        """Since when, oldest first. The latest has the warmest caches, so it is used first."""
-        self.last_call = self.last_look = time.monotonic()
+def serve(listener: socket.socket, path: str, idle_seconds: float) -> None:
+    """Until the first worker ends, the socket is another's or gone, or remit's code changes."""
+    watched = [path, *_sources()]
+    stamps, looked = _stamps(watched), time.monotonic()
+    lifeline, ours = os.pipe()  # Workers see it close, even if we are killed.
 
-    def serve(self, idle_seconds: float) -> None:
-        self._rest(self._hire())
-        while time.monotonic() - self.last_call < idle_seconds:
-            patience = min(_TICK_SECONDS, idle_seconds)
-            ready = select.select([self.listener, *self.workers], [], [], patience)[0]
-            for channel in self.workers.intersection(ready):
-                self._hear_from(channel)
-            if self.listener in ready:
-                self._dispatch()
-            elif time.monotonic() - self.last_look >= _TICK_SECONDS and not self._carry_on():
+    def hire(patience: float, delay: float) -> int:
+        if pid := os.fork():
+            return pid
+        try:
+            os.close(ours)
+            worker.work(listener, lifeline, patience, delay)
+        finally:
+            os._exit(0)
+
+    def has_caller(seconds: float) -> bool:
+        return bool(select.select([listener], [], [], seconds)[0])
+
+    listener.setblocking(False)
+    workers = {first := hire(idle_seconds, 0)}
+    while first in workers:
+        if has_caller(_TICK_SECONDS):
+            time.sleep(_HIRING_SECONDS)
+            if has_caller(0) and len(workers) < _MOST_WORKERS:
+                workers.add(hire(_SPARE_IDLE_SECONDS, _SPARE_DELAY_SECONDS))
+                time.sleep(_HIRING_SECONDS)
+        workers = {pid for pid in workers if not os.waitpid(pid, os.WNOHANG)[0]}
+        if time.monotonic() - looked >= _TICK_SECONDS:
+            looked = time.monotonic()
+            if _stamps(watched) != stamps:
                 break
-        # A successor may have taken the name. Workers end their calls, and then find us gone.
-        if _stamps([self.path]) == self.stamps[:1]:
-            os.unlink(self.path)
-
-    def _dispatch(self) -> None:
-        self.last_call = time.monotonic()
-        with self.listener.accept()[0] as connection:
-            if not self.idle:
-                for channel in select.select(self.workers, [], [], _HIRING_SECONDS)[0]:
-                    self._hear_from(channel)
-            if self.idle or len(self.workers) < _MOST_WORKERS:
-                channel = self.idle.popitem()[0] if self.idle else self._hire(connection)
-                with suppress(OSError):  # The caller sees the connection close.
-                    socket.send_fds(channel, [b"."], [connection.fileno()])
-
-    def _hire(self, *in_hand: socket.socket) -> socket.socket:
-        ours, theirs = socket.socketpair()
-        if os.fork() == 0:
-            try:
-                for other in (self.listener, ours, *self.workers, *in_hand):
-                    other.close()
-                worker.work(theirs)
-            finally:
-                os._exit(0)
-        theirs.close()
-        self.workers.add(ours)
-        return ours
-
-    def _hear_from(self, channel: socket.socket) -> None:
-        with suppress(OSError):
-            if channel.recv(1):
-                return self._rest(channel)
-        return self._dismiss(channel)
-
-    def _rest(self, channel: socket.socket) -> None:
-        self.idle[channel] = time.monotonic()
-
-    def _dismiss(self, channel: socket.socket) -> None:
-        self.workers.remove(channel)
-        self.idle.pop(channel, None)
-        channel.close()
-
-    def _carry_on(self) -> bool:
-        """Not once the socket is another's or gone, or remit's code has changed."""
-        self.last_look = time.monotonic()
-        for channel, since in list(self.idle.items())[:-1]:
-            if self.last_look - since > _SPARE_WORKER_SECONDS:
-                self._dismiss(channel)
-        return _stamps(self.watched) == self.stamps
+    if _stamps([path]) == stamps[:1]:  # A successor may have taken the name.
+        os.unlink(path)
 
 
 def _sources() -> list[str]:
@@ -114,12 +78,11 @@ def main(path: str, listening: str, starting: str) -> None:
     if any(os.stat(source).st_ctime_ns > asked_for for source in _sources()):
         return  # Remit is being upgraded, and we may have read parts of two versions.
     gc.freeze()  # Or each worker's first collection would copy every page.
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     listener = socket.socket(fileno=int(listening))
     listener.listen(socket.SOMAXCONN)
     os.replace(f"{path}.new", path)
     os.close(int(starting))
-    Server(listener, path).serve(IDLE_SECONDS)
+    serve(listener, path, IDLE_SECONDS)
 
 
 if __name__ == "__main__":

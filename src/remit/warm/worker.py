@@ -3,6 +3,7 @@
 import io
 import marshal
 import os
+import select
 import signal
 import socket
 import struct
@@ -22,27 +23,37 @@ _DEFERRED_SECONDS = 120
 _LOCAL_PEERPID = (0, 2)  # macOS
 
 
-def work(channel: socket.socket) -> None:
-    """Until the server goes. Any failure ends the worker, and its caller goes on without."""
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+def work(listener: socket.socket, lifeline: int, patience: float, delay: float) -> None:
+    """Any failure ends the worker, and its caller goes on without."""
     confinement = client.confinement("self")
-    while descriptors := socket.recv_fds(channel, 1, 1)[1]:
+    while connection := _next_caller(listener, lifeline, patience, delay):
         deferred: list[Callable[[], None]] = []
-        with (
-            socket.socket(fileno=descriptors[0]) as connection,
-            suppress(EOFError, ConnectionError),
-        ):
-            connection.set_inheritable(False)
+        with connection, suppress(EOFError, ConnectionError):
             connection.settimeout(_REQUEST_SECONDS)
             # We run the caller's git and file checks, which must not let it out of a sandbox.
             if client.confinement(str(pid := _peer(connection))) == confinement:
                 _answer(connection, pid, deferred.append)
+        os.sched_yield()  # The caller may have been woken on this very core.
         signal.alarm(_DEFERRED_SECONDS)
         for task in deferred:
             task()
         signal.alarm(0)
         os.chdir("/")
-        channel.send(b".")
+
+
+def _next_caller(
+    listener: socket.socket, lifeline: int, patience: float, delay: float
+) -> socket.socket | None:
+    """None if there has been none for `patience` seconds, or the server has gone."""
+    deadline = time.monotonic() + patience
+    while (left := deadline - time.monotonic()) > 0:
+        if lifeline in select.select([listener.fileno(), lifeline], [], [], left)[0]:
+            break
+        if delay:
+            time.sleep(delay)
+        with suppress(BlockingIOError, ConnectionError):  # Another worker was quicker.
+            return listener.accept()[0]
+    return None
 
 
 def _answer(connection: socket.socket, pid: int, defer: Defer) -> None:
