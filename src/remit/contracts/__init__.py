@@ -1,0 +1,1 @@
+"""Contracts: the rules that builders share, their approval, proposals and review."""
