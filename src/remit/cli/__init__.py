@@ -48,6 +48,10 @@ COMMANDS = {
         "gate": ("gate", "Run the full check on HEAD and your changes, in a private checkout."),
         "worktree": ("worktree", "Give a session a worktree of its own, and land its work."),
     },
+    "Companions": {
+        "contract": ("contract", "Agree on the rules first, and change them by proposal."),
+        "review": ("review", "Record what a review has found, in four buckets."),
+    },
     "For runtimes": {
         "hook": ("hook", "Answer a runtime's hook call, given on stdin."),
     },

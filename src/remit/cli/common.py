@@ -9,12 +9,16 @@ import click
 
 from remit.errors import RemitError
 from remit.identity import Caller
+from remit.ownership.contracts import KINDS
 from remit.repo import Repo
 from remit.rules.access import Access
 from remit.sessions import callers
 from remit.text import command_line, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+kind_option = click.option(
+    "--kind", type=click.Choice(KINDS), default="code", show_default=True, help="Which contract."
+)
 
 
 def current_directory() -> str:

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from remit.errors import BrokenFileError
 from remit.ownership.allowlist import Allowlist, literal_pattern
+from remit.ownership.contracts import RECORDS, parse_record
 from remit.ownership.overlap import Overlap, find_overlaps
 from remit.ownership.partition import parse
 from remit.ownership.settings import FILE_NAME, parse_settings
@@ -29,6 +30,8 @@ def check_partition(sources: Mapping[str, bytes], repo: Repo) -> Findings:
         try:
             if file_name == FILE_NAME:
                 parse_settings(content, repo.folds_case)
+            elif file_name in RECORDS:
+                parse_record(file_name, content)
             else:
                 allowlists.append(parse(file_name, content, repo.folds_case))
         except BrokenFileError as error:

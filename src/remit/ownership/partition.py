@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from remit import files
 from remit.errors import BrokenFileError
 from remit.ownership.allowlist import Allowlist
+from remit.ownership.contracts import RECORDS, Contract, Kind, parse_record
 from remit.ownership.settings import FILE_NAME, Settings, parse_settings
 from remit.repo import OWNERSHIP, Repo
 from remit.text import did_you_mean, printable
@@ -19,6 +20,7 @@ SUFFIX = ".allow"
 class Partition:
     allowlists: Mapping[str, Allowlist]
     settings: Settings
+    contracts: Mapping[Kind, Contract] = field(default_factory=dict)
 
     @classmethod
     def load(cls, repo: Repo) -> "Partition":
@@ -30,8 +32,29 @@ class Partition:
         """The allowlists, and the patterns in the settings."""
         return [*self.allowlists.values(), self.settings.shared, self.settings.generated]
 
+    @cached_property
+    def papers(self) -> dict[str, Contract]:
+        """Each contract and pending file, by its path's spelling. Allowlists do not reach them."""
+        return {
+            self.settings.shared.spelling(path): contract
+            for contract in self.contracts.values()
+            for path in (contract.path, contract.pending_path)
+        }
+
+    def contract_at(self, path: str) -> Contract | None:
+        return self.papers.get(self.settings.shared.spelling(path)) if self.contracts else None
+
+    def gate_of(self, path: str) -> Contract | None:
+        """The contract that must be approved before a builder writes here."""
+        if not self.contracts or self.settings.tickets.matches(path):
+            return None
+        is_test = "test" in self.contracts and self.settings.tests.matches(path)
+        return self.contracts.get("test" if is_test else "code")
+
     def owners(self, path: str) -> list[str]:
         """More than one only where a hand edit has made an overlap."""
+        if self.contract_at(path):
+            return []
         return [it.name for it in self._near(path) if it.matches(path)]
 
     def owners_in(self, folder: str) -> list[str]:
@@ -74,8 +97,10 @@ def _upwards(path: str) -> Iterator[str]:
 def _partition_of(contents: tuple[tuple[str, bytes], ...], folds_case: bool) -> Partition:
     found = dict(contents)
     settings = parse_settings(found.pop(FILE_NAME, b""), folds_case)
+    records = [parse_record(name, found.pop(name)) for name in RECORDS if name in found]
     parsed = (parse(name, content, folds_case) for name, content in found.items())
-    return Partition({allowlist.name: allowlist for allowlist in parsed}, settings)
+    allowlists = {allowlist.name: allowlist for allowlist in parsed}
+    return Partition(allowlists, settings, {record.kind: record for record in records})
 
 
 def file_of(session: str) -> str:
@@ -83,7 +108,7 @@ def file_of(session: str) -> str:
 
 
 def session_names(repo: Repo) -> list[str]:
-    return [name.removesuffix(SUFFIX) for name in _file_names(repo) if name != FILE_NAME]
+    return [name.removesuffix(SUFFIX) for name in _file_names(repo) if name.endswith(SUFFIX)]
 
 
 def load_settings(repo: Repo) -> Settings:
@@ -125,7 +150,8 @@ def _file_names(repo: Repo) -> list[str]:
 
 def _is_source(file_name: str) -> bool:
     # Editors keep their locks and backups under dotted names.
-    return file_name == FILE_NAME or (file_name.endswith(SUFFIX) and not file_name.startswith("."))
+    is_allowlist = file_name.endswith(SUFFIX) and not file_name.startswith(".")
+    return is_allowlist or file_name == FILE_NAME or file_name in RECORDS
 
 
 def _read(repo: Repo, file_name: str) -> bytes:

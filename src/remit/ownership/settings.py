@@ -3,15 +3,16 @@
 import re
 import tomllib
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Annotated, Literal, get_args
+from functools import cached_property, lru_cache
+from typing import Annotated
 
 import msgspec
 import msgspec.inspect
 
 from remit import files
 from remit.errors import BrokenFileError
-from remit.ownership.allowlist import Allowlist, split_lines
+from remit.ownership.allowlist import Allowlist, literal_pattern, split_lines
+from remit.ownership.roles import ROLES, Role
 from remit.program_table import Program
 from remit.repo import OWNERSHIP
 from remit.text import did_you_mean, printable
@@ -19,7 +20,10 @@ from remit.text import did_you_mean, printable
 FILE_NAME = "remit.toml"
 FILE = f"{OWNERSHIP}/{FILE_NAME}"
 
-Role = Literal["implementer", "coordinator", "architect", "reconciler", "planner", "evaluator"]
+_USUAL_TESTS = (
+    *("tests/", "test/", "__tests__/", "/spec/", "e2e/", "testdata/", "conftest.py"),
+    *("test_*.py", "*_test.*", "*_spec.rb", "*.test.*", "*.spec.*"),
+)
 
 
 class LockOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,6 +38,11 @@ class GateOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True, renam
     required: bool = False
 
 
+class ContractOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    tickets: str = "tickets/"
+    tests: tuple[str, ...] = _USUAL_TESTS
+
+
 class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """The file, key for key."""
 
@@ -43,6 +52,7 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="k
     roles: dict[str, Role] = {}
     lock: LockOptions = LockOptions()
     gate: GateOptions = GateOptions()
+    contract: ContractOptions = ContractOptions()
     fence: bool = False
     wrappers: list[str] = []
     programs: dict[str, Program] = {}
@@ -54,6 +64,14 @@ class Settings:
     shared: Allowlist
     generated: Allowlist
     file_checks: list[tuple[Allowlist, str]]
+    tickets: Allowlist
+    own_tests: Allowlist | None
+
+    @cached_property
+    def tests(self) -> Allowlist:
+        """The usual patterns are compiled only for a repository that needs them."""
+        usual = enumerate(_USUAL_TESTS)
+        return self.own_tests or Allowlist.of("", FILE, usual, folds_case=self.shared.folds_case)
 
 
 @lru_cache(maxsize=64)
@@ -82,7 +100,19 @@ def parse_settings(content: bytes, folds_case: bool) -> Settings:
         return Allowlist.of("", FILE, numbered, folds_case=folds_case)
 
     file_checks = [(patterns([key]), command) for key, command in options.gate.file_check.items()]
-    return Settings(options, patterns(options.shared), patterns(options.generated), file_checks)
+    folder = options.contract.tickets.strip().removeprefix("./").strip("/")
+    if {"", ".", ".."} & set(folder.split("/")):
+        problem = "contract.tickets must name a folder inside the repository"
+        raise BrokenFileError(FILE, _line_of("tickets", lines), problem)
+    tests = options.contract.tests
+    return Settings(
+        options,
+        patterns(options.shared),
+        patterns(options.generated),
+        file_checks,
+        tickets=patterns([f"{literal_pattern(folder)}/"]),
+        own_tests=None if tests == _USUAL_TESTS else patterns(list(tests)),
+    )
 
 
 def _explained(error: msgspec.ValidationError, lines: list[str]) -> BrokenFileError:
@@ -96,7 +126,7 @@ def _explained(error: msgspec.ValidationError, lines: list[str]) -> BrokenFileEr
     line = _line_of(keys[-1], lines) if keys else None
     if keys == ["roles"] and (role := re.fullmatch(r"Invalid enum value '(.*)'", problem)):
         line = _line_of(role[1], lines) or line
-        problem = f"{role[1]} is not one of {', '.join(get_args(Role))}"
+        problem = f"{role[1]} is not one of {', '.join(ROLES)}"
     return BrokenFileError(FILE, line, f"{'.'.join(keys)}: {printable(problem)}")
 
 

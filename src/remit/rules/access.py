@@ -9,7 +9,7 @@ from remit.identity import Caller, Kind
 from remit.ownership.allowlist import Allowlist
 from remit.ownership.guard_files import AT_ROOT, is_guard_file, link_targets
 from remit.ownership.partition import Partition
-from remit.ownership.settings import Role
+from remit.ownership.roles import Role
 from remit.repo import AGENT_WORK, Repo
 from remit.sessions import presence, worktrees
 from remit.sessions.changes import Changes

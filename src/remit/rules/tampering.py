@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from remit.effects import BypassHooks, RunRemit, SetVariable
 from remit.identity import Caller, Kind
+from remit.rules.access import Access
 from remit.rules.context import Context
 from remit.rules.refusal import Refusal
 from remit.text import command_line, printable
@@ -42,6 +43,10 @@ def judge_remit_command(run: RunRemit, context: Context) -> Refusal | None:
     command = command_line(["remit", *run.arguments])
     remedy = f"Ask the user to run it in another terminal: {command}"
     return Refusal("is for a person to run.", remedy, run)
+
+
+def may_start_contract(access: Access, kind: str) -> bool:
+    return access.governs
 
 
 def _judge_worktree_command(run: RunRemit, context: Context) -> Refusal | None:
