@@ -15,10 +15,10 @@ from remit.ownership.check import check_partition
 from remit.ownership.partition import Partition, load_settings, sources
 from remit.ownership.stale import survey
 from remit.repo import OWNERSHIP, Repo
-from remit.runtimes import RUNTIMES, Runtime
+from remit.runtimes import RUNTIMES, Runtime, skills
 from remit.runtimes.base import TIMEOUT_SECONDS, Finding
 from remit.sessions import halts, heard, presence, worktrees
-from remit.text import command_line
+from remit.text import command_line, some_of
 from remit.worktrees.finding import command_for
 
 _INIT = "remit init"
@@ -110,6 +110,10 @@ def _runtime_check(runtime: Runtime, repo: Repo) -> Check:
         for tree in wiring.linked_trees(repo):
             if not (runtime.is_installed(tree) or runtime.brings_hooks_to(tree)):
                 yield Finding(f"its hooks are not installed in the worktree {tree.root}", fix)
+        for tree in repo, *wiring.linked_trees(repo):
+            if absent := skills.missing(tree, runtime, wiring.definitions(repo)):
+                problem = f"{tree.root} lacks these skills and subagents: {some_of(absent)}"
+                yield Finding(problem, fix)
 
     fired = {} if state.damage(repo) else heard.last(repo, runtime.name)
     return Check(runtime.title, _found(look, repo), {**fired} or {"any hook": None})

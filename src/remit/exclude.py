@@ -22,6 +22,11 @@ def add(repo: Repo, *patterns: str) -> None:
         files.replace(_file(repo), _BEGIN + lines + _END + _BLOCK.sub("", text))
 
 
+def line_for(repo: Repo, path: Path) -> str:
+    """The pattern for just this file."""
+    return "/" + re.sub(r"[][\\*?]", r"\\\g<0>", repo.relative(str(path))).replace("\n", "?")
+
+
 def remove(repo: Repo) -> None:
     text = _read(repo)
     if _BLOCK.search(text):

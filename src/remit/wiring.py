@@ -3,16 +3,20 @@
 import json
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
+
+import msgspec
 
 from remit import checkpoints, exclude, files, githooks, lock
 from remit.errors import RemitError
 from remit.git import literal
 from remit.launch import python_command
 from remit.repo import AGENT_WORK, GATE_WORK, Repo
-from remit.runtimes import RUNTIMES, Runtime
+from remit.runtimes import RUNTIMES, Runtime, skills
 from remit.runtimes.settings_file import SettingsFile, is_ours, parse_json, read_json
+from remit.runtimes.skills import Definition
 from remit.sessions import worktrees
 from remit.text import command_line
 
@@ -44,6 +48,41 @@ def equip(tree: Repo, *, afresh: bool = False) -> None:
             runtime.install(tree)
             if _only_we_changed(tree, runtime):
                 tree.git.run("update-index", "--skip-worktree", "--", runtime.settings_name)
+    with suppress(OSError):  # The guard works without them, and `remit doctor` reports it.
+        _lay_out(tree)
+
+
+def teach(repo: Repo, topics: Mapping[str, Sequence[Definition]]) -> Iterator[str]:
+    """Give every wired runtime each topic's skills and subagents. Other topics keep theirs."""
+    known = _topics(repo)
+    if (current := {name: list(it) for name, it in {**known, **topics}.items() if it}) != known:
+        files.replace(_topics_file(repo), msgspec.json.encode(current))
+    yield from _lay_out(repo.main)
+    for tree in linked_trees(repo):
+        with suppress(RemitError, OSError):  # It may be anyone's, and `remit doctor` reports it.
+            _lay_out(tree)
+
+
+def definitions(repo: Repo) -> list[Definition]:
+    """What `teach` was given, kept for a new worktree and for after `git clean -fdx`."""
+    return [definition for topic in _topics(repo).values() for definition in topic]
+
+
+def _lay_out(tree: Repo) -> list[str]:
+    if not _topics_file(tree).exists():
+        return []
+    return list(skills.lay_out(tree, wired_runtimes(tree), definitions(tree)))
+
+
+def _topics_file(repo: Repo) -> Path:
+    return repo.state_dir / f"definitions.v{skills.VERSION}.json"
+
+
+def _topics(repo: Repo) -> dict[str, list[Definition]]:
+    with suppress(FileNotFoundError, msgspec.DecodeError):  # `remit init` writes it afresh.
+        content = _topics_file(repo).read_bytes()
+        return msgspec.json.decode(content, type=dict[str, list[Definition]])
+    return {}
 
 
 def unequip(tree: Repo) -> None:
@@ -87,6 +126,8 @@ def reinstate(repo: Repo) -> None:
     for runtime in wired_runtimes(repo):
         if not runtime.is_installed(repo.main):
             runtime.install(repo.main)
+    with suppress(OSError):
+        _lay_out(repo.main)
     for tree in linked_trees(repo):
         with suppress(RemitError, OSError):  # It may be anyone's, and `remit doctor` reports it.
             equip(tree)
@@ -97,9 +138,11 @@ def uninstall(repo: Repo) -> Iterator[str]:
     problems = []
     for tree in linked_trees(repo):
         try:
+            yield from (f"{tree.root}: {step}" for step in skills.clear(tree))
             unequip(tree)
         except RemitError as error:
             problems.append(str(error))
+    yield from skills.clear(repo.main)
     for runtime in RUNTIMES.values():
         try:
             yield from filter(None, [runtime.uninstall(repo.main)])

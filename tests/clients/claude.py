@@ -1,11 +1,14 @@
 """The real Claude Code, and the Messages API as far as it needs it."""
 
+import itertools
 import json
 
 from tests.clients.client import Client
 from tests.clients.model import server_sent
 from tests.clients.namespace import MODEL_URL
-from tests.clients.steps import Edit, Read, Result, Shell, Tool, Write
+from tests.clients.steps import Edit, Read, Result, Shell, Together, Tool, Write
+
+_SERIAL = itertools.count()
 
 
 class Claude(Client):
@@ -27,11 +30,10 @@ class Claude(Client):
         # A request that offers no tools is the client's own, such as for a title.
         step = request.get("tools") and conversation.advance(_text(request), _results(request))
         if not step:
-            return _message("end_turn", {"type": "text", "text": ""}, "text_delta", text="Done.")
-        tool = self._tool(step)
-        block = {"type": "tool_use", "id": f"step_{len(conversation.results)}", "name": tool.name}
-        arguments = json.dumps(tool.arguments)
-        return _message("tool_use", block, "input_json_delta", partial_json=arguments)
+            done = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
+            return _message("end_turn", [done])
+        steps = step.steps if isinstance(step, Together) else [step]
+        return _message("tool_use", [_use(self._tool(it)) for it in steps])
 
     def _tool(self, step):
         root = self.scratch.root
@@ -62,22 +64,38 @@ def _text(request):
 
 
 def _results(request):
+    """One for each step: the calls of a `Together` are answered in one message."""
+    blocks = (_blocks(message["content"]) for message in request["messages"])
+    turns = ([it for it in each if it["type"] == "tool_result"] for each in blocks)
     return [
-        Result(_joined(block.get("content", "")), block.get("is_error", False))
-        for message in request["messages"]
-        for block in _blocks(message["content"])
-        if block["type"] == "tool_result"
+        Result(
+            "\n".join(_joined(it.get("content", "")) for it in turn),
+            any(it.get("is_error") for it in turn),
+        )
+        for turn in turns
+        if turn
     ]
 
 
-def _message(stop_reason, block, delta_type, **delta):
+def _use(tool):
+    block = {"type": "tool_use", "id": f"step_{next(_SERIAL)}", "name": tool.name}
+    return block, {"type": "input_json_delta", "partial_json": json.dumps(tool.arguments)}
+
+
+def _message(stop_reason, content):
     usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {"id": f"msg_{block.get('id')}", "role": "assistant", "content": [], "usage": usage}
+    message = {"id": f"msg_{next(_SERIAL)}", "role": "assistant", "content": [], "usage": usage}
     return server_sent(
         {"type": "message_start", "message": {"type": "message", "model": "scripted", **message}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": {"type": delta_type, **delta}},
-        {"type": "content_block_stop", "index": 0},
+        *(
+            event
+            for index, (block, delta) in enumerate(content)
+            for event in (
+                {"type": "content_block_start", "index": index, "content_block": block},
+                {"type": "content_block_delta", "index": index, "delta": delta},
+                {"type": "content_block_stop", "index": index},
+            )
+        ),
         {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage},
         {"type": "message_stop"},
     )

@@ -38,6 +38,13 @@ class Tool:
 
 
 @dataclass(frozen=True)
+class Together:
+    """Several calls in one turn, with one result. Only Claude Code's model can ask for it."""
+
+    steps: tuple
+
+
+@dataclass(frozen=True)
 class Result:
     """What the model saw after one step."""
 

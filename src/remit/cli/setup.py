@@ -6,6 +6,7 @@ import click
 
 from remit import wiring
 from remit.cli.common import current_directory, current_repo, hint, require_person
+from remit.contracts import loop
 from remit.errors import BrokenFileError
 from remit.lock_candidates import candidates
 from remit.ownership.partition import load_settings, session_names
@@ -32,10 +33,19 @@ def init(runtimes: tuple[str, ...]) -> None:
     chosen = [RUNTIMES[name] for name in runtimes] or found or [RUNTIMES["claude"]]
     for step in wiring.install(repo, chosen):
         click.echo(step)
+    _teach(repo)
     _suggest_lock_commands(repo)
     if not session_names(repo):
         hint("\nNext, give each agent its files and start it:")
         hint("  remit assign NAME PATH…\n  remit run NAME -- claude")
+
+
+def _teach(repo: Repo) -> None:
+    topics = {}
+    with suppress(BrokenFileError):  # What is installed stays, until `ownership/` can be read.
+        topics[loop.TOPIC] = loop.definitions(repo)
+    for step in wiring.teach(repo, topics):
+        click.echo(step)
 
 
 def _suggest_lock_commands(repo: Repo) -> None:

@@ -13,6 +13,9 @@ TIMEOUT_SECONDS = 30
 DEADLINE_SECONDS = 20
 """When a hook stops trying, and refuses."""
 
+CLAUDES_SKILLS = ".claude/skills/*/SKILL.md"
+COMMON_SKILLS = ".agents/skills/*/SKILL.md"
+
 
 class Event(Enum):
     START = auto()
@@ -67,6 +70,10 @@ class Runtime(ABC):
     title: str
     settings_name: str
     """The file that `install` writes, from a working tree's root."""
+    skill_files: tuple[str, ...]
+    """Where it finds skills, with `*` for a name. The first is the one to write."""
+    subagent_files: tuple[str, ...] = ()
+    """The same for subagents. None where a hook cannot tell one, which then has no role."""
     git_hooks_off = False
     """Whether it switches git's hooks off in its shell."""
     sets_shell_variables = False

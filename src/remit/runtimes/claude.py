@@ -9,7 +9,7 @@ import msgspec
 from remit.errors import RemitError
 from remit.identity import Origin
 from remit.repo import Repo
-from remit.runtimes.base import Call, Event, Finding
+from remit.runtimes.base import CLAUDES_SKILLS, Call, Event, Finding
 from remit.runtimes.dialect import DialectRuntime, is_on_machine
 from remit.runtimes.settings_file import read_json
 from remit.runtimes.tools import WRITING_NAME, paths_written_by
@@ -41,6 +41,8 @@ class Claude(DialectRuntime):
     name = "claude"
     title = "Claude Code"
     settings_name = _SETTINGS
+    skill_files = (CLAUDES_SKILLS,)
+    subagent_files = (".claude/agents/*.md",)
     events = _EVENTS
 
     def read(self, payload: bytes, env: Mapping[str, str]) -> Call:

@@ -10,7 +10,7 @@ from typing import ClassVar
 from remit.identity import SESSION_VARIABLE, Origin
 from remit.patch_format import paths_in
 from remit.repo import Repo
-from remit.runtimes.base import TIMEOUT_SECONDS, Call, Event, Finding
+from remit.runtimes.base import COMMON_SKILLS, TIMEOUT_SECONDS, Call, Event, Finding
 from remit.runtimes.dialect import DialectRuntime, Payload, hook_starter
 from remit.runtimes.tools import WRITING_NAME, paths_written_by
 from remit.text import command_line
@@ -23,6 +23,8 @@ class Codex(DialectRuntime):
     name = "codex"
     title = "Codex"
     settings_name = ".codex/hooks.json"
+    skill_files = (COMMON_SKILLS,)
+    subagent_files = (".codex/agents/*.toml",)
     informs_at = (Event.START, Event.AFTER_TOOL)
     events: ClassVar = {
         "SessionStart": Event.START,

@@ -10,7 +10,7 @@ from remit import files
 from remit.identity import Origin
 from remit.patch_format import paths_in
 from remit.repo import Repo
-from remit.runtimes.base import TIMEOUT_SECONDS, Call, Event, Finding
+from remit.runtimes.base import CLAUDES_SKILLS, COMMON_SKILLS, TIMEOUT_SECONDS, Call, Event, Finding
 from remit.runtimes.claude import Claude
 from remit.runtimes.dialect import DialectRuntime, Payload, hook_starter, is_on_machine
 from remit.runtimes.settings_file import Json, parse_json
@@ -44,6 +44,8 @@ class Copilot(DialectRuntime):
     title = "Copilot CLI"
     settings_name = ".github/hooks/remit.json"
     settings_version = 1
+    skill_files = (COMMON_SKILLS, CLAUDES_SKILLS)
+    subagent_files = (".github/agents/*.agent.md", *Claude.subagent_files)
     events = Claude.events
 
     def sent(self, fields: Json, env: Mapping[str, str]) -> bool:

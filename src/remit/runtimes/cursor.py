@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from remit.identity import Origin
 from remit.repo import Repo
-from remit.runtimes.base import TIMEOUT_SECONDS, Call, Event
+from remit.runtimes.base import CLAUDES_SKILLS, COMMON_SKILLS, TIMEOUT_SECONDS, Call, Event
 from remit.runtimes.dialect import DialectRuntime, is_on_machine
 from remit.runtimes.settings_file import Json
 from remit.runtimes.tools import WRITING_NAME, paths_written_by
@@ -24,6 +24,7 @@ class Cursor(DialectRuntime):
     title = "Cursor"
     settings_name = ".cursor/hooks.json"
     settings_version = 1
+    skill_files = (COMMON_SKILLS, CLAUDES_SKILLS)
     pre_tool = "preToolUse"
     informs_at = (Event.START, Event.AFTER_TOOL)
     # subagentStop does not say which subagent has stopped.

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from remit.errors import BrokenFileError, RemitError
 from remit.identity import SESSION_VARIABLE, Origin
 from remit.repo import Repo
-from remit.runtimes.base import TIMEOUT_SECONDS, Call, Event, Finding
+from remit.runtimes.base import COMMON_SKILLS, TIMEOUT_SECONDS, Call, Event, Finding
 from remit.runtimes.dialect import DialectRuntime, Payload, hook_starter
 from remit.runtimes.settings_file import read_json
 from remit.runtimes.tools import WRITING_NAME, paths_written_by
@@ -34,6 +34,7 @@ class Gemini(DialectRuntime):
     name = "gemini"
     title = "Gemini CLI"
     settings_name = _SETTINGS
+    skill_files = (COMMON_SKILLS,)
     pre_tool = "BeforeTool"
     git_hooks_off = True
     informs_at = (Event.START, Event.AFTER_TOOL)

@@ -19,7 +19,15 @@ from remit.identity import SESSION_VARIABLE, Origin
 from remit.launch import quick_command
 from remit.patch_format import paths_in
 from remit.repo import Repo
-from remit.runtimes.base import TIMEOUT_SECONDS, Call, Event, Finding, Runtime
+from remit.runtimes.base import (
+    CLAUDES_SKILLS,
+    COMMON_SKILLS,
+    TIMEOUT_SECONDS,
+    Call,
+    Event,
+    Finding,
+    Runtime,
+)
 from remit.runtimes.dialect import hook_starter
 from remit.runtimes.tools import WRITING_NAME, paths_written_by
 from remit.text import command_line
@@ -72,6 +80,8 @@ class OpenCode(Runtime):
     name = "opencode"
     title = "OpenCode"
     settings_name = _PLUGIN
+    skill_files = (COMMON_SKILLS, CLAUDES_SKILLS)
+    subagent_files = (".opencode/agents/*.md",)
     informs_at = (Event.AFTER_TOOL,)
     sets_shell_variables = True
 
