@@ -7,12 +7,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from remit import lock, wiring
+from remit.contracts import approval, inbox, pending
 from remit.errors import RemitError
 from remit.identity import Caller, Kind
+from remit.ownership.contracts import Contract
 from remit.ownership.guard_files import is_guard_file
 from remit.repo import Repo
-from remit.sessions import halts, presence, refusals
+from remit.sessions import findings, halts, presence, refusals
 from remit.sessions.tenure import Tenure
+from remit.text import count
 
 _MOST_REFUSALS = 5
 
@@ -43,6 +46,16 @@ class Session:
 
 
 @dataclass(frozen=True)
+class ContractState:
+    kind: str
+    path: str
+    state: approval.State
+    pending: int
+    older_findings: int
+    next_steps: list[str]
+
+
+@dataclass(frozen=True)
 class Overview:
     installed: bool
     unwired: list[str]
@@ -54,9 +67,14 @@ class Overview:
     run_lock_error: str | None
     """Why the holders are not known, as when the lock server is down."""
     refusals: list[refusals.Entry]
+    contracts: list[ContractState]
+    findings: list[dict[str, object]]
+    """Those that keep a gate red, or would if they had an owner."""
 
     def as_json(self) -> dict[str, object]:
-        return {**asdict(self), "run_locks": [holder.as_json() for holder in self.run_locks]}
+        unused = [name for name in ("contracts", "findings") if not getattr(self, name)]
+        facts = {name: value for name, value in asdict(self).items() if name not in unused}
+        return {**facts, "run_locks": [holder.as_json() for holder in self.run_locks]}
 
 
 def survey(repo: Repo, caller: Caller) -> Overview:
@@ -88,9 +106,36 @@ def survey(repo: Repo, caller: Caller) -> Overview:
     installed = repo.install_record.exists()
     lately = time.time() - presence.SILENCE_SECONDS
     refused = [entry for entry in refusals.recent(repo, _MOST_REFUSALS) if entry.time > lately]
+    findings.catch_up(repo)
+    found, shared = list(findings.every(repo).values()), Tenure(repo.main)
     return Overview(
-        installed, wiring.gaps(repo), sessions, changed[None], *_run_locks(repo), refused
+        installed,
+        wiring.gaps(repo),
+        sessions,
+        changed[None],
+        *_run_locks(repo),
+        refused,
+        [_contract(repo, it, found) for it in tenure.partition.contracts.values()],
+        [findings.as_json(it, shared) for it in found if it.is_red],
     )
+
+
+def _contract(repo: Repo, contract: Contract, found: list[findings.Finding]) -> ContractState:
+    state, steps, waiting = approval.state_of(repo, contract), [], 0
+    if state == "deleted":
+        steps.append(f"{contract.path} is gone: {contract.command('init')}")
+    elif state != "approved":
+        steps.append(f"{contract.path} awaits approval: {contract.command('approve')}")
+    try:
+        waiting = len(pending.entries(inbox.read(repo, contract.pending_path)))
+    except (RemitError, OSError) as error:
+        steps.append(str(error))
+    if waiting:
+        entries = "1 entry" if waiting == 1 else f"{waiting} entries"
+        steps.append(f"{contract.pending_path} has {entries}: {contract.command('sync')}")
+    if older := sum(it.state == "older" and it.kind == contract.kind for it in found):
+        steps.append(f"Older code has {count(older, 'finding')}: {contract.command('align')}")
+    return ContractState(contract.kind, contract.path, state, waiting, older, steps)
 
 
 def _red_gates(repo: Repo, session: Caller, reds: halts.Reds) -> RedGates:

@@ -68,6 +68,15 @@ def _board(overview: Overview) -> list[str]:
             what = f"{count(red.count, 'red gate')}, the last {age(red.seconds_ago)} ago"
             lines += ["", f"{session.name} {state} {what}: {printable(red.log)}"]
             lines += [f"To let it go on: {red.resume}"] * red.halted
+    if steps := [printable(step) for it in overview.contracts for step in it.next_steps]:
+        lines += ["", *steps]
+    if overview.findings:
+        columns = "id", "bucket", "state", "owner", "path", "text"
+        found = (
+            [str(it[name] or "-").partition("\n")[0] for name in columns]
+            for it in overview.findings
+        )
+        lines += ["", *table(found, ["FINDING", "BUCKET", "STATE", "OWNER", "WHERE", "WHAT"])]
     held = [
         f"Run lock{f' {holder.name}' * (holder.name != lock.DEFAULT)}: held by {holder}"
         for holder in overview.run_locks

@@ -28,11 +28,13 @@ _INTERRUPTED = [128 + it for it in (signal.SIGHUP, signal.SIGINT, signal.SIGKILL
 def check(repo: Repo, session: Caller, commit: str, say: Say) -> None:
     """Check exactly this commit's tree. Raises a RemitError if it is red or the session halted."""
     greens.require_running(repo, session)
+    greens.require_no_findings(repo, session)
     options = load_settings(repo).options.gate
     if options.check:
         commit = repo.git.run("rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}")
         _Gate(repo, session, options, say, say).require_green(commit, commit)
         halts.forget_reds(repo, session)
+        greens.require_no_findings(repo, session)  # One may have come in while the check ran.
 
 
 def check_changes(
@@ -41,6 +43,8 @@ def check_changes(
     """The same for HEAD and the caller's changes. The check's own output goes to `show`."""
     greens.require_running(repo, session)
     options = load_settings(repo).options.gate
+    # Whoever has mended its findings may see whether the check still passes.
+    greens.require_no_findings(repo, session, unless_mended=bool(options.check))
     if not options.check:
         raise RemitError(f'there is no check to run. In {FILE}, under [gate]: check = "COMMAND"')
     candidate = candidates.of_changes(repo, session, paths, staged=staged)
@@ -54,6 +58,7 @@ def check_changes(
     halts.note_green(repo, key)
     if not (paths or staged):  # A harmless part must not earn the rest another fix pass.
         halts.forget_reds(repo, session)
+    greens.require_no_findings(repo, session)
 
 
 def set_up(repo: Repo, folder: Path, say: Say) -> None:

@@ -8,13 +8,33 @@ from remit.identity import Caller
 from remit.ownership.partition import load_settings
 from remit.ownership.settings import GateOptions
 from remit.repo import Repo
-from remit.sessions import halts
+from remit.sessions import findings, halts
+from remit.text import count
 
 
 def require_running(repo: Repo, session: Caller) -> None:
     """Raises a RemitError if red gates have halted the session."""
     if halt := halts.why_halted(repo, session):
         raise RemitError("\n".join(halt))
+
+
+def require_no_findings(repo: Repo, session: Caller, *, unless_mended: bool = False) -> None:
+    """Raises a RemitError if a review's findings keep the session's gate red."""
+    findings.catch_up(repo)
+    red = findings.against(repo, session)
+    unmended = " ".join(str(it.id) for it in red if it.state == "open")
+    if not red or (unless_mended and not unmended):
+        return
+    remedy = (
+        f"When you have mended that, say so: remit review resolve {unmended} --mended"
+        if unmended
+        else "Ask an evaluator or the user to look, and to run: remit review resolve "
+        + " ".join(str(it.id) for it in red)
+    )
+    cause = f"the gate is red, since a review has {count(len(red), 'open finding')} for you."
+    raise RemitError(
+        "\n".join([f"{cause} No fix pass is used.", *(f"  {it}" for it in red), remedy])
+    )
 
 
 def require_green(repo: Repo, session: Caller, base: str | None, tree: str) -> None:
@@ -27,6 +47,7 @@ def require_green(repo: Repo, session: Caller, base: str | None, tree: str) -> N
     git, options = repo.git, load_settings(repo).options.gate
     if session.is_person or not options.required or (base and not git.changed_between(base, tree)):
         return
+    require_no_findings(repo, session)
     keys = tree_key(git, options, tree), change_key(git, options, base, tree)
     if not any(halts.is_green(repo, key) for key in keys):
         raise RemitError(
