@@ -1,11 +1,17 @@
 """What an agent is told when it starts."""
 
+from collections.abc import Iterator
+
 from remit.errors import RemitError
 from remit.identity import FENCE_VARIABLE, Kind
-from remit.ownership.partition import file_of
+from remit.ownership.partition import file_of, has_contract
+from remit.ownership.roles import is_builder, kind_of
+from remit.repo import Repo
 from remit.rules import Context
 from remit.rules.access import Access
 from remit.rules.refusal import how_to_land, where_to_work, your_remit
+from remit.rules.role_advice import pointer_to, propose_command, your_role
+from remit.sessions import editions
 from remit.sessions.worktrees import Worktree
 from remit.text import some_of
 
@@ -26,13 +32,32 @@ def briefing(context: Context) -> str:
     try:
         access = context.access(context.home)
         if access.builds and access.workplace:
-            return _in_worktree(access, access.workplace) + _about_gate(access)
-        standing = _standing(access) + _about_gate(access)
+            return _in_worktree(access, access.workplace) + _about_duties(access)
+        standing = _standing(access) + _about_duties(access)
     except RemitError as error:
         standing = f"Writes are refused until the user mends this: {error}"
     if context.env.get(FENCE_VARIABLE):
         standing += _FENCE
     return f"remit: you share this working tree with other agents. {standing}\n{_HOUSE_RULES}"
+
+
+def about_contracts(context: Context, home: Repo, reader: str, *, starting: bool) -> Iterator[str]:
+    """Each contract at the start of a conversation, and later once for each new approved text."""
+    if not has_contract(home):
+        return
+    access = context.access(home)
+    contracts = access.partition.contracts.values()
+    news = editions.catch_up(home, reader, contracts)
+    for contract in contracts if starting else news:
+        if not is_builder(access.role):
+            if starting and contract.kind == kind_of(access.role):
+                yield f"remit: {pointer_to(contract, access)}"
+            continue
+        changed = contract.approved and not starting and news[contract] is not None
+        headline = f"a new text of the {contract.kind} contract is approved. " if changed else ""
+        yield f"remit: {headline}{pointer_to(contract, access)}"
+        if contract.approved:
+            yield f"Where it is silent or wrong, do not edit it: {propose_command(contract)}"
 
 
 def _in_worktree(access: Access, worktree: Worktree) -> str:
@@ -47,9 +72,11 @@ def _in_worktree(access: Access, worktree: Worktree) -> str:
     return text
 
 
-def _about_gate(access: Access) -> str:
-    check = access.partition.settings.options.gate.check
-    return f"\nDo not run `{check}` yourself. Run: remit gate" if check and access.builds else ""
+def _about_duties(access: Access) -> str:
+    text = f"\n{your_role(access)}" if access.role == "test-implementer" else ""
+    if (check := access.partition.settings.options.gate.check) and access.builds:
+        text += f"\nDo not run `{check}` yourself. Run: remit gate"
+    return text
 
 
 def _standing(access: Access) -> str:
@@ -61,8 +88,12 @@ def _standing(access: Access) -> str:
             f"You are the session {caller}.\n{your_remit(access, limit=20)} "
             f"(gitignore patterns, from {file_of(caller.name)}). Writes elsewhere are refused."
         )
-    if access.role != "implementer":
+    if not is_builder(access.role):
+        return f"You are {caller}. {your_role(access)}"
+    if access.role == "coordinator":
         return f"You are {caller}, and your role is {access.role}. You write no code."
+    if caller.kind is Kind.NAMED and caller.parent == caller.name:
+        return "You have no allowlist until you take the one that your task names: remit join NAME"
     if caller.kind is Kind.NAMED:
         return f"You are {caller}, but there is no {file_of(caller.name)}: you may write nothing."
     peers = some_of(list(access.partition.allowlists), limit=10)

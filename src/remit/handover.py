@@ -139,6 +139,8 @@ def _loans_of(path: str, borrower: str, access: Access) -> list[Loan]:
     partition, shown = access.partition, printable(path or ".")
     if access.is_guard_file(path) or access.tenure.is_shared(path):
         raise RemitError(f"{shown} is shared or part of the guard, and cannot be lent.")
+    if partition.contract_at(path):
+        raise RemitError(f"{shown} is part of a contract, and cannot be lent.")
     if (access.repo.root / path).is_dir():
         lenders = partition.owners_in(path)
         whole = any(partition.allowlists[name].covers(path) for name in lenders)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from remit import admission, checkpoints, commits, githooks, guard
-from remit.briefing import briefing
+from remit.briefing import about_contracts, briefing
 from remit.errors import RemitError
 from remit.identity import SESSION_VARIABLE, Caller
 from remit.launch import Defer, Request, at_once
@@ -120,6 +120,9 @@ def _react(
                 commits.forget_shell(home, origin.session_id)
     if call.event in runtime.informs_at and call.can_inform:
         yield from notices.collect(home, caller)
+        if call.event is not Event.BEFORE_TOOL:
+            reader, starting = origin.own_id or caller.key, call.event is Event.START
+            yield from about_contracts(context, home, reader, starting=starting)
 
 
 def _after_tool(call: Call, context: Context, home: Repo, defer: Defer) -> Iterator[str]:

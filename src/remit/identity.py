@@ -1,7 +1,7 @@
 """Callers, and what an environment or a payload says of one. `sessions.callers` decides."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 SESSION_VARIABLE = "REMIT_SESSION"
@@ -37,6 +37,15 @@ class Caller:
     kind: Kind
     name: str = ""
     """A named session's name, or the id that its runtime gave an unnamed one."""
+    agent_type: str = field(default="", compare=False)
+    """A subagent's type, if that may give it a role."""
+    parent: str = field(default="", compare=False)
+    """The name of the session that started a subagent, if that may limit its role."""
+
+    @property
+    def descent(self) -> tuple[str, str]:
+        """Callers that share a remit are equal, but may differ in this, and so in their roles."""
+        return self.agent_type, self.parent
 
     @property
     def is_person(self) -> bool:
@@ -57,9 +66,9 @@ class Caller:
         return self.name if self.kind is Kind.NAMED else f"agent-{self.name[-8:]}"
 
     @classmethod
-    def from_key(cls, key: str) -> "Caller":
+    def from_key(cls, key: str, agent_type: str = "", parent: str = "") -> "Caller":
         kind, _, name = key.partition(":")
-        return cls(Kind[kind], name)
+        return cls(Kind[kind], name, agent_type, parent)
 
     def __str__(self) -> str:
         if self.kind is Kind.NAMED:

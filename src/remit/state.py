@@ -18,9 +18,10 @@ _MOST_KEPT_OPEN = 8
 _TABLES = (
     "sessions (key TEXT PRIMARY KEY, seen REAL NOT NULL, launched INTEGER NOT NULL, client TEXT)",
     "names (id TEXT PRIMARY KEY, launch TEXT, session TEXT, was_named INTEGER, inherited INTEGER,"
-    " client TEXT, since REAL)",
+    " client TEXT, since REAL, agent_type TEXT, parent TEXT)",
     "shell_calls (id INTEGER PRIMARY KEY, family TEXT, session TEXT, head TEXT, length INTEGER,"
-    " digest TEXT, since REAL, shell TEXT, running INTEGER)",
+    " digest TEXT, since REAL, shell TEXT, running INTEGER, agent_type TEXT, parent TEXT)",
+    "editions (reader TEXT, kind TEXT, edition TEXT, since REAL, PRIMARY KEY (reader, kind))",
     "heard (runtime TEXT, event TEXT, time REAL, PRIMARY KEY (runtime, event))",
     "holds (path BLOB PRIMARY KEY, session TEXT NOT NULL, since REAL NOT NULL, before TEXT)",
     "loans (path BLOB, lender TEXT, borrower TEXT, committed INTEGER, PRIMARY KEY (path, lender))",

@@ -17,7 +17,7 @@ from remit.checkpoints.reach import Reach, among
 from remit.identity import Caller
 from remit.ownership.allowlist import Allowlist
 from remit.repo import Repo
-from remit.rules.access import Access
+from remit.rules.access import Access, Why
 from remit.sessions import notices
 from remit.text import command_line, count, some_of
 
@@ -67,7 +67,7 @@ class Look:
         return any(self._has_changed(path) and not among(path, named) for path in self.watched)
 
     def after_call(self, call: Reach) -> None:
-        if not self.access.has_remit:
+        if not (self.access.has_remit or self.access.writes_documents):
             return
         allowlist = None if self.access.is_private else self.access.allowlist
         named = set(call.paths)
@@ -91,6 +91,11 @@ class Look:
             if among(path, scope) and (watch.head != status.head or self._has_changed(path))
         ]
         self._examine([*paths, *self.access.split(sorted(new))[0]], status, call)
+
+    def _is_given_up(self, path: str) -> bool:
+        """Work that waits for a contract's approval is still the caller's."""
+        obstacle = self.access.obstacle(path)
+        return obstacle is not None and obstacle.why is not Why.UNAPPROVED
 
     def hand_over(self, paths: list[str], reason: str) -> None:
         self.between_calls()
@@ -136,7 +141,7 @@ class Look:
         findings: list[Finding] = []
         gone, size, named = [], 0, set(call.paths)
         for path in paths:
-            if among(path, status.ignored) or self.access.obstacle(path):
+            if among(path, status.ignored) or self._is_given_up(path):
                 gone.append(path)
                 continue
             if len(findings) >= MAX_FILES_A_CALL or size > MAX_BYTES_A_CALL:

@@ -60,7 +60,8 @@ def init(kind: Kind, folder: str | None) -> None:
     if started.approved is None:
         hint(
             f"Builders now write no {'code' if kind == 'code' else 'tests'} until "
-            f"{printable(started.path)} has its rules and a person runs: {started.command('approve')}"
+            f"{printable(started.path)} has its rules, and a person runs: "
+            + started.command("approve")
         )
 
 
@@ -91,7 +92,8 @@ def show(kind: Kind, as_json: bool) -> None:
     found = approval.find(repo, kind)
     if found.approved is None:
         raise RemitError(
-            f"{printable(found.path)} is not approved yet. A person runs: {found.command('approve')}"
+            f"{printable(found.path)} is not approved yet. A person runs: "
+            f"{found.command('approve')}"
         )
     if as_json:
         print_json({**_facts(repo, found), "text": found.approved.decode("utf-8-sig", "replace")})

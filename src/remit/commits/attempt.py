@@ -158,4 +158,4 @@ def _own(repo: Repo, caller: Caller, paths: Iterable[str]) -> list[str]:
         return []
     from remit.rules.access import Access
 
-    return Access(repo, caller).split(paths)[0]
+    return Access(repo, caller).split(paths, recording=True)[0]

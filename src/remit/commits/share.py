@@ -15,7 +15,7 @@ _BY_NAME = "remit commit -m MESSAGE PATH"
 
 def split(access: Access, staged: Iterable[str]) -> tuple[list[str], list[Obstacle]]:
     """What an absent session left staged is free to take over, but is not taken in passing."""
-    free, obstacles = access.split(staged)
+    free, obstacles = access.split(staged, recording=True)
     own = []
     for path in free:
         claim = access.tenure.claims.get(access.repo.spelling(path))
@@ -35,7 +35,7 @@ def hide_others(access: Access, private: Git) -> None:
 
 def nothing_staged(access: Access, obstacles: Sequence[Obstacle], context: Context) -> Refusal:
     problem = f"nothing of yours is staged, only {files_in_the_way(obstacles)}."
-    if not access.has_remit:
+    if not (access.has_remit or access.writes_documents):
         return Refusal(problem, way_forward(obstacles[0], access))
     return Refusal(problem, own_commit(None, access, context))
 

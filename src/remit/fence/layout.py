@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+from remit.fence.walls import walls
 from remit.ownership.allowlist import Allowlist
 from remit.ownership.guard_files import AT_ROOT, IN_HOME, is_guard_file
 from remit.ownership.partition import Partition
@@ -27,14 +28,15 @@ class Layout:
         git = repo.git.at(repo.main_root)
         ignored = git.records("ls-files", "-z", "-o", "-i", "--exclude-standard", "--directory")
         # An ignored folder can be huge, so it counts as one entry.
-        self.entries = [*git.visible_files(), *(path.rstrip("/") for path in ignored)]
+        self.ignored = [path.rstrip("/") for path in ignored]
+        self.entries = [*git.visible_files(), *self.ignored]
 
     def of_peers(self, session: str, partition: Partition) -> set[str]:
         """Folders that one peer covers wholly, and else files.
 
         A folder that a peer's allowlist names may be yet to be made, and ends with a slash.
         """
-        peers = [each for name, each in partition.allowlists.items() if name != session]
+        peers = walls(self.repo, session, partition, self.ignored)
 
         @cache
         def reaching(folder: str) -> list[Allowlist]:

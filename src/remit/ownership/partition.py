@@ -117,6 +117,11 @@ def load_settings(repo: Repo) -> Settings:
     return parse_settings(_read(repo, FILE_NAME) if exists else b"", repo.folds_case)
 
 
+def has_contract(repo: Repo) -> bool:
+    """Told without reading a file."""
+    return any(os.access(f"{repo.ownership_dir}/{name}", os.F_OK) for name in RECORDS)
+
+
 def sources(repo: Repo) -> dict[str, bytes]:
     """The content of each file in `ownership/` that remit reads, by its name there."""
     return {name: _read(repo, name) for name in _file_names(repo)}

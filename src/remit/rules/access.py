@@ -2,43 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from functools import cached_property
 
 from remit.identity import Caller, Kind
 from remit.ownership.allowlist import Allowlist
 from remit.ownership.guard_files import AT_ROOT, is_guard_file, link_targets
 from remit.ownership.partition import Partition
-from remit.ownership.roles import Role
+from remit.ownership.roles import Role, is_builder, job_of
 from remit.repo import AGENT_WORK, Repo
+from remit.rules.duties import Duties
+from remit.rules.obstacles import Obstacle, Why
 from remit.sessions import presence, worktrees
 from remit.sessions.changes import Changes
+from remit.sessions.roles import role_of
 from remit.sessions.tenure import Tenure
 from remit.sessions.worktrees import Worktree
 
-_BUILDERS = ("implementer", "coordinator")
-
-
-class Why(Enum):
-    OWNED = auto()
-    HELD = auto()
-    CONTESTED = auto()
-    UNASSIGNED = auto()
-    GENERATED = auto()
-    GUARD_FILE = auto()
-    NO_REMIT = auto()
-    SHARED_TREE = auto()
-    """The caller works in a worktree."""
-    OTHER_WORKTREE = auto()
-
-
-@dataclass(frozen=True)
-class Obstacle:
-    """Why a path is not the caller's."""
-
-    path: str
-    why: Why
-    owners: tuple[str, ...] = ()
+__all__ = ["Access", "Obstacle", "Why"]
 
 
 @dataclass
@@ -73,9 +53,12 @@ class Access:
 
     @cached_property
     def role(self) -> Role:
-        named = self.caller.kind is Kind.NAMED
-        roles = self.partition.settings.options.roles if named else {}
-        return roles.get(self.caller.name, "implementer")
+        may_have_one = self.caller.kind is Kind.NAMED or any(self.caller.descent)
+        return role_of(self.caller, self.partition) if may_have_one else "implementer"
+
+    @cached_property
+    def duties(self) -> Duties:
+        return Duties(self.repo, self.partition, self.role)
 
     @property
     def governs(self) -> bool:
@@ -83,23 +66,30 @@ class Access:
 
     @cached_property
     def allowlist(self) -> Allowlist | None:
-        builds = self.caller.kind is Kind.NAMED and self.role in _BUILDERS
+        builds = self.caller.kind is Kind.NAMED and is_builder(self.role)
         return self.partition.allowlists.get(self.caller.name) if builds else None
 
     @property
     def builds(self) -> bool:
         """Whether the caller may write code in some tree."""
-        if self.allowlist is not None or self.caller.kind is Kind.UNNAMED:
-            return True
-        return self.started_worktree is not None and self.role in _BUILDERS
+        return self._has_ground or (is_builder(self.role) and self.started_worktree is not None)
+
+    @property
+    def _has_ground(self) -> bool:
+        unnamed = self.caller.kind is Kind.UNNAMED
+        return self.allowlist is not None or (unnamed and is_builder(self.role))
+
+    @property
+    def writes_documents(self) -> bool:
+        """Whether it is here to write a contract or tickets, which only the shared tree takes."""
+        documents = not is_builder(self.role) and job_of(self.role) != "evaluator"
+        return documents and not (self.barrier or self.worktree)
 
     @property
     def has_remit(self) -> bool:
         if self.barrier:
             return False
-        if self.worktree:
-            return self.builds
-        return self.allowlist is not None or self.caller.kind is Kind.UNNAMED
+        return self.builds if self.worktree else self._has_ground
 
     @cached_property
     def worktrees(self) -> list[Worktree]:
@@ -130,7 +120,8 @@ class Access:
         if self.caller.is_person or not self.repo.has_worktrees:
             return None
         if self.worktree is None:
-            return Why.SHARED_TREE if self.origin and self.workplace else None
+            away = self.origin and self.workplace and is_builder(self.role)
+            return Why.SHARED_TREE if away else None
         if self.workplace and self.workplace.repo == self.repo:
             return None
         # Subagents share a name, but not each other's worktrees.
@@ -167,19 +158,41 @@ class Access:
     def _linked_guard_files(self) -> tuple[str, ...]:
         return tuple(f"{path}/" for path in link_targets(self.repo))
 
-    def obstacle(self, path: str, *, by_hand: bool = False) -> Obstacle | None:
-        obstacle = self._obstacle(path)
+    def obstacle(
+        self, path: str, *, by_hand: bool = False, recording: bool = False
+    ) -> Obstacle | None:
+        """`recording` is staging or committing what is there already, as opposed to writing it."""
+        obstacle = self._obstacle(path, recording)
         unowned = obstacle is None or obstacle.why is Why.UNASSIGNED
         if by_hand and unowned and self.partition.settings.generated.matches(path):
             return Obstacle(path, Why.GENERATED)
         return obstacle
 
-    def _obstacle(self, path: str) -> Obstacle | None:
+    def _obstacle(self, path: str, recording: bool) -> Obstacle | None:
         if self.is_guard_file(path):
             return Obstacle(path, Why.GUARD_FILE)
         if self.barrier and not (self.worktree is None and path.startswith(f"{AGENT_WORK}/")):
             holder = self.worktree and self.worktree.holder
             return Obstacle(path, self.barrier, (str(holder),) if holder else ())
+        why = self.duties.forbid(path, recording=recording)
+        if not is_builder(self.role):
+            return self._obstacle_to_document(path, why)
+        if self.partition.contract_at(path):
+            return Obstacle(path, why) if why else self._obstacle_to_holding(path)
+        # An approval would not help with a path that is not the caller's anyway.
+        return self._obstacle_to_code(path) or (Obstacle(path, why) if why else None)
+
+    def _obstacle_to_document(self, path: str, why: Why | None) -> Obstacle | None:
+        owners = tuple(name for name in self.tenure.owners(path) if name != self.caller.name)
+        if why or not self.writes_documents:
+            return Obstacle(path, why or Why.ROLE, owners)
+        return Obstacle(path, Why.OWNED, owners) if owners else self._obstacle_to_holding(path)
+
+    def _obstacle_to_holding(self, path: str) -> Obstacle | None:
+        holder = self.tenure.holder(path, other_than=self.caller)
+        return Obstacle(path, Why.HELD, (str(holder),)) if holder else None
+
+    def _obstacle_to_code(self, path: str) -> Obstacle | None:
         if self.is_private:
             return None
         owners = tuple(self.tenure.owners(path))
@@ -188,16 +201,18 @@ class Access:
         if len(owners) > 1:
             return Obstacle(path, Why.CONTESTED, owners)
         if not owners:
-            if holder := self.tenure.holder(path, other_than=self.caller):
-                return Obstacle(path, Why.HELD, (str(holder),))
+            if held := self._obstacle_to_holding(path):
+                return held
             may_hold = not self.allowlist or self.tenure.is_shared(path) or self._has_claimed(path)
             return None if may_hold else Obstacle(path, Why.UNASSIGNED)
         mine = self.allowlist is not None and owners == (self.allowlist.name,)
         return None if mine else Obstacle(path, Why.OWNED, owners)
 
-    def split(self, paths: Iterable[str]) -> tuple[list[str], list[Obstacle]]:
+    def split(
+        self, paths: Iterable[str], *, recording: bool = False
+    ) -> tuple[list[str], list[Obstacle]]:
         """The paths that are the caller's, and what stands in the way of the rest."""
-        judged = {path: self.obstacle(path) for path in paths}
+        judged = {path: self.obstacle(path, recording=recording) for path in paths}
         own = [path for path, obstacle in judged.items() if obstacle is None]
         return own, [obstacle for obstacle in judged.values() if obstacle]
 
@@ -215,7 +230,8 @@ class Access:
 
     def want(self, path: str, *, writing: bool) -> None:
         """Note a path that the caller may have, and that the call is about to use."""
-        if self.needs_hold(path):
+        passes_on = is_builder(self.role) and self.partition.contract_at(path)
+        if self.needs_hold(path) and not passes_on:
             self.wanted[path] = writing or self.wanted.get(path, False)
 
     def _has_claimed(self, path: str) -> bool:
@@ -224,8 +240,10 @@ class Access:
 
     def is_own(self, path: str) -> bool:
         """Whether the path is the caller's now, and not merely one that it could take."""
-        if self.obstacle(path):
+        if self.obstacle(path, recording=True):
             return False
+        if contract := self.partition.contract_at(path):
+            return self.duties.keeps(contract)
         claim = self.tenure.claims.get(self.repo.spelling(path))
         return not self.needs_hold(path) or (claim is not None and claim.holder == self.caller)
 
@@ -249,6 +267,10 @@ class Access:
 
     def covers(self, folder: str) -> bool:
         """Whether the patterns alone show that everything beneath `folder` is the caller's."""
+        return self.has_to_itself(folder) and self.duties.leave_all_in(folder)
+
+    def has_to_itself(self, folder: str) -> bool:
+        """The same, leaving aside its role and the contracts."""
         if not folder or self.is_guard_file(folder):
             return False
         if any(path.startswith(f"{folder}/") for path in AT_ROOT):

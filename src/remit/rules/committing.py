@@ -6,12 +6,14 @@ from dataclasses import replace
 from remit.effects import Commit, CommitAll, CommitIndex, LandCommit, Matching
 from remit.ownership.check import check_partition
 from remit.ownership.partition import staged_sources
+from remit.ownership.roles import job_of
 from remit.repo import OWNERSHIP, Repo
 from remit.rules.access import Access
 from remit.rules.context import Context
 from remit.rules.gating import judge_halt
 from remit.rules.history import is_lone_and_unnamed
 from remit.rules.refusal import Refusal, files_in_the_way, way_forward
+from remit.rules.role_advice import your_role
 from remit.rules.suggestions import FEW_NAMES, scoped_command
 from remit.rules.sweeping import judge_sweep
 from remit.sessions.routes import is_routed
@@ -30,7 +32,10 @@ def judge_commit(commit: Commit, context: Context) -> Refusal | None:
     access = place.access
     if halt := judge_halt(access):
         return halt
-    own, obstacles = access.split(os.path.join(place.path, path) for path in commit.paths)
+    if job_of(access.role) == "evaluator":
+        return Refusal("you may commit nothing.", your_role(access))
+    paths = (os.path.join(place.path, path) for path in commit.paths)
+    own, obstacles = access.split(paths, recording=True)
     if not obstacles:
         return None
     problem = f"this commit would take {files_in_the_way(obstacles)}."
@@ -49,7 +54,7 @@ def judge_index(commit: CommitIndex, context: Context) -> Refusal | None:
         return halt
     if commit.by_path_lookup and is_routed(access.repo, context.caller, context.env):
         return None
-    if obstacles := access.split(staged_commit(access.repo).paths)[1]:
+    if obstacles := access.split(staged_commit(access.repo).paths, recording=True)[1]:
         problem = f"would also commit {files_in_the_way(obstacles)}."
     elif context.git_hooks_off and access.partition.settings.options.gate.required:
         problem = f"would commit without the gate being asked, {_NO_HOOKS}."
@@ -58,11 +63,11 @@ def judge_index(commit: CommitIndex, context: Context) -> Refusal | None:
         problem = f"would commit whatever anyone has staged by the time it runs, {_NO_HOOKS}."
     else:
         return None
-    if not access.has_remit and obstacles:
+    if not (access.has_remit or access.writes_documents) and obstacles:
         return Refusal(problem, way_forward(obstacles[0], access), commit)
     if commit.instead is None:
         return Refusal(problem, own_commit(commit.message, access, context), commit)
-    own = access.split(it.path for it in access.changes.of() if it.staged)[0]
+    own = access.split((it.path for it in access.changes.of() if it.staged), recording=True)[0]
     command = scoped_command(commit.instead, own, access, context, by_name=FEW_NAMES)
     return Refusal(problem, f"Name the files that you mean: {command}", commit)
 
@@ -71,7 +76,7 @@ def judge_all(sweep: CommitAll, context: Context) -> Refusal | None:
     refusal = judge_sweep(sweep, context)
     if refusal and isinstance(sweep.files, Matching):
         access = context.guarded_tree(sweep.files.directory)
-        if access and access.has_remit:
+        if access and (access.has_remit or access.writes_documents):
             return replace(refusal, remedy=own_commit(sweep.message, access, context))
     return refusal
 

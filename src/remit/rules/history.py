@@ -4,6 +4,7 @@ from itertools import count
 
 from remit.effects import Amend, Effect, MoveBranch, OverwriteBranch
 from remit.identity import FENCE_VARIABLE, Kind
+from remit.ownership.roles import is_builder
 from remit.rules.access import Access, Obstacle, Why
 from remit.rules.context import Context
 from remit.rules.refusal import (
@@ -14,6 +15,7 @@ from remit.rules.refusal import (
     whose_worktree,
     worktree_command,
 )
+from remit.rules.role_advice import your_role
 from remit.sessions import authors, branches, worktrees
 from remit.text import command_line, printable, some_of
 
@@ -36,6 +38,8 @@ def judge_move(move: MoveBranch, context: Context) -> Refusal | None:
     else:
         return None
     problem = f"would move the branch that this tree's sessions share, {hindrance}."
+    if not is_builder(access.role):
+        return Refusal(problem, your_role(access), move)
     return Refusal(problem, _worktree_remedy(move.target, access), move)
 
 
@@ -92,7 +96,7 @@ def _peers_changes(access: Access) -> list[Obstacle]:
 
 
 def is_lone_and_unnamed(access: Access) -> bool:
-    return access.caller.kind is Kind.UNNAMED and not access.barrier and _company(access) is None
+    return access.caller.kind is Kind.UNNAMED and access.has_remit and _company(access) is None
 
 
 def _new_branch(access: Access) -> str:

@@ -8,6 +8,7 @@ from remit.effects import Effect
 from remit.identity import SESSION_VARIABLE, Caller, Kind
 from remit.ownership.partition import file_of
 from remit.rules.access import Access, Obstacle, Why
+from remit.rules.role_advice import instead_of_editing, wait_for, your_role
 from remit.text import command_line, count, printable, some_of
 
 _LONGEST_QUOTE = 80
@@ -72,6 +73,12 @@ def predicate(obstacle: Obstacle, *, plural: bool = False) -> str:
         return f"{are} claimed by both {owners}"
     if obstacle.why is Why.HELD:
         return f"{are} held by {owners}"
+    if obstacle.why is Why.CONTRACT:
+        return f"{are} part of a contract"
+    if obstacle.why is Why.UNAPPROVED:
+        return f"{'wait' if plural else 'waits'} for a contract to be approved"
+    if obstacle.why is Why.ROLE and not owners:
+        return f"{are} outside your role"
     if owners:
         return f"{'belong' if plural else 'belongs'} to {owners}"
     return f"{are} outside your remit"
@@ -99,9 +106,9 @@ def way_forward(obstacle: Obstacle, access: Access) -> str:
             f"No session can be identified, so nothing may be written. Ask the user to set "
             f"{SESSION_VARIABLE}, or to start you with: remit run NAME -- COMMAND"
         )
+    if advice := _by_role(obstacle, access):
+        return advice
     assign = command_line(["remit", "assign", caller.name, f"/{obstacle.path}"])
-    if obstacle.why is Why.NO_REMIT and access.role != "implementer":
-        return f"Your role is {access.role}, which writes no code. Say what change is needed."
     if obstacle.why is Why.NO_REMIT:
         return (
             f"There is no {printable(file_of(caller.name))}, so you may write nothing here. "
@@ -124,6 +131,24 @@ def way_forward(obstacle: Obstacle, access: Access) -> str:
         return f"Leave it to {owner}: say what change you need. {your_remit(access)}"
     lend = command_line(["remit", "lend", f"/{obstacle.path}", "--to", caller.name])
     return f"{your_remit(access)}\nLeave this to {owner}, or ask it or the user to run: {lend}"
+
+
+def _by_role(obstacle: Obstacle, access: Access) -> str | None:
+    if obstacle.why is Why.ROLE:
+        return your_role(access)
+    if obstacle.why is Why.CONTRACT and (contract := access.partition.contract_at(obstacle.path)):
+        return instead_of_editing(contract, access)
+    if obstacle.why is Why.UNAPPROVED and (gate := access.duties.shut_gate(obstacle.path)):
+        return wait_for(gate)
+    if obstacle.why is Why.NO_REMIT and access.caller.parent == access.caller.name:
+        return "You have no allowlist yet. Take the one that your task names: remit join NAME"
+    if obstacle.why is Why.OWNED and access.writes_documents:
+        tickets = access.partition.settings.options.contract.tickets
+        unassign = command_line(
+            ["remit", "unassign", obstacle.owners[0], f"/{tickets.lstrip('/')}"]
+        )
+        return f"An allowlist takes in the tickets. Ask the user to free them: {unassign}"
+    return None
 
 
 def whose_worktree(holders: Sequence[str]) -> str:

@@ -62,12 +62,13 @@ def judge_sweep(sweep: Sweep, context: Context) -> Refusal | None:
 
 def reach_of(sweep: Sweep, survey: Survey) -> Reach:
     reach, by_hand = Reach(), sweep.action is Action.EDIT
+    recording = sweep.action in (Action.STAGE, Action.UNSTAGE)
     unmatched = {scope.path for scope in survey.doubtful if scope.shape is Shape.NAME}
     for path, kind in survey.found:
         unmatched -= {name for name in unmatched if f"{path}/".startswith(f"{name}/")}
         if _is_beside_the_point(sweep, path, kind, survey.access):
             continue
-        obstacle = survey.access.obstacle(path, by_hand=by_hand)
+        obstacle = survey.access.obstacle(path, by_hand=by_hand, recording=recording)
         if obstacle is None:
             reach.own.append(path)
             if sweep.action in _HOLDING and kind is not Pool.IGNORED:
@@ -78,11 +79,11 @@ def reach_of(sweep: Sweep, survey: Survey) -> Reach:
                 break
     if _is_unfiltered(sweep):
         # A file that is named may change before git gets to it, so it counts while it is clean.
-        to_come, named = survey.access.split(sorted(unmatched))
+        to_come, named = survey.access.split(sorted(unmatched), recording=recording)
         staging = sweep.action is Action.STAGE
         for path in to_come if staging else ():
             survey.access.want(path, writing=False)
-        reach.obstacles += [found for found in named if staging or found.why is not Why.UNASSIGNED]
+        reach.obstacles += [found for found in named if staging or not found.spares_scratch]
     return reach
 
 
@@ -110,7 +111,7 @@ def _is_free_for_all(obstacle: Obstacle, kind: Pool, action: Action) -> bool:
         return False
     if action is Action.DELETE and is_cache(obstacle.path):
         return True
-    return kind is Pool.IGNORED and obstacle.why is Why.UNASSIGNED
+    return kind is Pool.IGNORED and obstacle.spares_scratch
 
 
 def _is_unfiltered(sweep: Sweep) -> bool:
@@ -136,7 +137,7 @@ def _is_blanket(scope: Scope, access: Access) -> bool:
     """Whether a peer could put work in this scope between our check and the command."""
     if access.repo.is_linked_worktree or scope.shape in (Shape.NAME, Shape.GLOB):
         return False
-    if access.covers(scope.path):
+    if access.has_to_itself(scope.path):
         return False
     return scope.shape is Shape.HERE or not scope.path or access.is_common_ground(scope.path)
 

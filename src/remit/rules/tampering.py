@@ -4,9 +4,12 @@ from itertools import takewhile
 
 from remit.effects import BypassHooks, RunRemit, SetVariable
 from remit.identity import Caller, Kind
+from remit.ownership import contracts
+from remit.ownership.roles import job_of, kind_of
 from remit.rules.access import Access
 from remit.rules.context import Context
 from remit.rules.refusal import Refusal
+from remit.sessions.roles import role_of
 from remit.text import command_line, printable
 
 _FOR_A_PERSON = ("assign", "unassign", "uninstall", "free", "resume")
@@ -40,13 +43,18 @@ def judge_remit_command(run: RunRemit, context: Context) -> Refusal | None:
     access = context.guarded_tree(run.directory)
     if access is None or (run.arguments[0] in _FOR_A_COORDINATOR and access.governs):
         return None
+    if run.arguments[:2] == ("contract", "init"):
+        kind: contracts.Kind = "test" if {"test", "--kind=test"} & {*run.arguments} else "code"
+        if may_start_contract(access, kind):
+            return None
     command = command_line(["remit", *run.arguments])
     remedy = f"Ask the user to run it in another terminal: {command}"
     return Refusal("is for a person to run.", remedy, run)
 
 
-def may_start_contract(access: Access, kind: str) -> bool:
-    return access.governs
+def may_start_contract(access: Access, kind: contracts.Kind) -> bool:
+    role = role_of(access.caller, access.partition, starting=kind)
+    return access.governs or (job_of(role) == "architect" and kind_of(role) == kind)
 
 
 def _judge_worktree_command(run: RunRemit, context: Context) -> Refusal | None:
@@ -82,4 +90,7 @@ def _needs_person(run: RunRemit, caller: Caller) -> bool:
         return False
     if command == "run" or (command == "join" and caller.kind is Kind.NAMED):
         return bool(operands) and Caller(Kind.NAMED, operands[0]) != caller
+    if command == "contract" and operands:
+        approving = operands[0] in ("sync", "align") and "--approve" in own
+        return approving or operands[0] in ("approve", "init")
     return command in _FOR_A_PERSON or (command == "check" and "--fix" in own)

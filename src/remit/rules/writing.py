@@ -4,6 +4,7 @@ import os
 
 from remit.effects import Action, Beneath, CopyFolder, Listed, Remove, Sweep, Write
 from remit.ownership.guard_files import is_user_setting
+from remit.ownership.roles import is_builder
 from remit.repo import resolve
 from remit.rules.access import Obstacle, Why
 from remit.rules.context import Context, Place
@@ -52,7 +53,7 @@ def judge_remove(remove: Remove, context: Context) -> Refusal | None:
         if os.path.lexists(path):
             place.access.want(place.path, writing=True)
         return None
-    if obstacle.why is Why.UNASSIGNED and (not os.path.lexists(path) or is_ignored(place)):
+    if obstacle.spares_scratch and (not os.path.lexists(path) or is_ignored(place)):
         return None
     if obstacle.why is not Why.GUARD_FILE and is_cache(place.path):
         tracked = place.innermost.git.run("ls-files", "--", f":(literal){path}")
@@ -83,11 +84,14 @@ def _obstacle_to_writing(write: Write, place: Place) -> Obstacle | None:
         return access.obstacle(f"{place.path}/".lstrip("/"))
     if write.path.endswith("/"):
         # The names are unknown, so they may well be the caller's, unless none there could be.
-        if not place.path or (access.allowlist and access.allowlist.reaches(place.path)):
+        folder = f"{place.path or '.'}/"
+        may_build = is_builder(access.role) and not access.duties.shut_gate(folder)
+        own = not place.path or (access.allowlist and access.allowlist.reaches(place.path))
+        if may_build and own:
             return None
-        place = Place(access, f"{place.path}/", place.innermost)
+        place = Place(access, folder, place.innermost)
     obstacle = access.obstacle(place.path, by_hand=write.by_hand)
-    return None if obstacle and obstacle.why is Why.UNASSIGNED and is_ignored(place) else obstacle
+    return None if obstacle and obstacle.spares_scratch and is_ignored(place) else obstacle
 
 
 def _refuse_removed(path: str, place: Place) -> Refusal:

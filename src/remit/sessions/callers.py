@@ -6,13 +6,16 @@ environment, and look it up.
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from remit import identity, processes
 from remit.errors import RemitError
 from remit.identity import SESSION_VARIABLE, Caller, Kind, Origin
-from remit.ownership.partition import load_settings, session_names, unknown_session
+from remit.ownership.partition import Partition, load_settings, session_names, unknown_session
+from remit.ownership.roles import ROLES, is_builder
 from remit.repo import Repo
 from remit.sessions import names, presence, shell_calls
+from remit.sessions.roles import role_of
 from remit.state import StateError
 
 
@@ -50,7 +53,7 @@ def of_call(origin: Origin, env: Mapping[str, str], repo: Repo | None) -> Caller
 
 def _of_known_call(origin: Origin, launch: str, plain: Caller, repo: Repo) -> Caller:
     if bound := names.look_up(repo, origin.own_id, launch):
-        return bound
+        return _set_apart(bound, origin, launch, repo) if origin.agent_id else bound
     if origin.agent_id:
         return _new_subagent(origin, launch, plain, repo)
     if launch and origin.shares_environment and _is_anothers(plain, repo):
@@ -82,7 +85,8 @@ def note_command(
     launch = env.get(SESSION_VARIABLE, "")
     shown = names.look_up(repo, origin.id_in_shell, launch)
     family = _family(origin.id_in_shell if shown else "", launch)
-    if (shown or Caller(Kind.NAMED, launch)) != caller or shell_calls.exist(repo, family):
+    seeming = shown or Caller(Kind.NAMED, launch)
+    if seeming != caller or seeming.descent != caller.descent or shell_calls.exist(repo, family):
         (shell_calls.finish if done else shell_calls.begin)(repo, family, caller, command)
 
 
@@ -91,7 +95,12 @@ def join(repo: Repo, runtime_id: str, env: Mapping[str, str], name: str) -> Call
         raise RemitError(f"{name} has a role, so only a person can start it, with `remit run`.")
     if name not in session_names(repo):
         raise RemitError(unknown_session(repo, name))
-    return names.join(repo, runtime_id, env.get(SESSION_VARIABLE, ""), name)
+    launch = env.get(SESSION_VARIABLE, "")
+    joiner = names.look_up(repo, runtime_id, launch) or Caller(Kind.UNNAMED, runtime_id)
+    # It would gain nothing by the name, and would keep a builder from having it.
+    if any(joiner.descent) and not is_builder(role := role_of(joiner, Partition.load(repo))):
+        raise RemitError(f"your role is {role}, which has no use for an allowlist. Go on without.")
+    return names.join(repo, runtime_id, launch, replace(joiner, kind=Kind.NAMED, name=name))
 
 
 def client_of(origin: Origin) -> str:
@@ -103,11 +112,40 @@ def _new_subagent(origin: Origin, launch: str, plain: Caller, repo: Repo) -> Cal
     if parent is None:
         parent = plain
         _try_to_bind(repo, Origin(origin.session_id, client_pid=origin.client_pid), launch, parent)
-    typed = Caller(Kind.NAMED, origin.agent_type)
-    has_own = typed != parent and _is_free_for_subagent(typed, origin, repo)
-    caller = typed if has_own else parent
+    heir = _heir(parent, origin.agent_type, repo)
+    typed = replace(heir, kind=Kind.NAMED, name=origin.agent_type)
+    has_own = typed != parent and _builds(heir, repo) and _is_free_for_subagent(typed, origin, repo)
+    caller = typed if has_own else heir
     _try_to_bind(repo, origin, launch, caller, inherited=not has_own)
-    return caller
+    return _set_apart(caller, origin, launch, repo)
+
+
+def _heir(parent: Caller, agent_type: str, repo: Repo) -> Caller:
+    """The parent again, with its subagent's descent wherever that could bear on a role."""
+    name = parent.name if parent.kind is Kind.NAMED else ""
+    with suppress(RemitError):
+        roles = load_settings(repo).options.roles
+        if agent_type not in (*ROLES, *roles) and name not in roles:
+            return parent
+    return replace(parent, agent_type=agent_type, parent=name)
+
+
+def _set_apart(caller: Caller, origin: Origin, launch: str, repo: Repo) -> Caller:
+    """A subagent that builds nothing has no part in its parent's files, and holds its own.
+
+    This is asked at each call, because the contract that gives it its role may be new.
+    """
+    own = replace(caller, kind=Kind.UNNAMED, name=origin.agent_id)
+    if caller == own or _builds(caller, repo):
+        return caller
+    _try_to_bind(repo, origin, launch, own)
+    return own
+
+
+def _builds(subagent: Caller, repo: Repo) -> bool:
+    with suppress(RemitError):  # The rules report broken settings, at a write.
+        return not any(subagent.descent) or is_builder(role_of(subagent, Partition.load(repo)))
+    return True
 
 
 def _is_free_for_subagent(typed: Caller, origin: Origin, repo: Repo) -> bool:

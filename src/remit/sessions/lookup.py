@@ -35,14 +35,16 @@ def look_up(path: str, home: Repo) -> Answer:
         return Answer(f"{shown}/", claims, "" if whole else "in part")
     lines = {allowlist.name: allowlist.deciding_line(relative) for allowlist in allowlists}
     claims = {name: line for name, line in lines.items() if line and line.includes}
-    if tenure.is_shared(relative):
+    if tenure.is_shared(relative) or tenure.partition.contract_at(relative):
         claims = {}
     return Answer(shown, claims, _note(relative, len(claims), tenure))
 
 
 def _note(path: str, claims: int, tenure: Tenure) -> str:
     loan, holder = tenure.loan_of(path), tenure.holder(path)
+    contract = tenure.partition.contract_at(path)
     notes = (
+        contract and f"for the {contract.kind} contract's architect and reconciler",
         claims > 1 and "an overlap: neither may write",
         tenure.is_shared(path) and "shared",
         loan and f"lent to {loan.borrower}",

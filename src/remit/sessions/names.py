@@ -19,9 +19,9 @@ _KEPT_SECONDS = 90 * 24 * 3600  # For as long as anyone might resume a conversat
 
 
 def look_up(repo: Repo, runtime_id: str, launch: str) -> Caller | None:
-    sql = "SELECT session FROM names WHERE id = ? AND launch = ?"
+    sql = "SELECT session, agent_type, parent FROM names WHERE id = ? AND launch = ?"
     rows = state.query(repo, sql, runtime_id, launch) if runtime_id else []
-    return Caller.from_key(rows[0][0]) if rows else None
+    return Caller.from_key(*rows[0]) if rows else None
 
 
 def bind(
@@ -37,7 +37,8 @@ def bind(
     was_named = caller.kind is Kind.NAMED and not inherited
     with _changing(repo) as database:
         row = (runtime_id, launch, caller.key, was_named, inherited, client, time.time())
-        database.execute("REPLACE INTO names VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        sql = "REPLACE INTO names VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        database.execute(sql, (*row, *caller.descent))
 
 
 def is_bound(repo: Repo, caller: Caller) -> bool:
@@ -48,8 +49,8 @@ def continue_client(repo: Repo, runtime_id: str, client: str) -> None:
     """A client that clears its conversation gets a new id, and stays who it was."""
     with _changing(repo) as database:
         database.execute(
-            "INSERT OR IGNORE INTO names SELECT ?, launch, session, was_named, 0, client, ?"
-            " FROM names WHERE client = ? ORDER BY since DESC LIMIT 1",
+            "INSERT OR IGNORE INTO names SELECT ?, launch, session, was_named, 0, client, ?,"
+            " agent_type, parent FROM names WHERE client = ? ORDER BY since DESC LIMIT 1",
             (runtime_id, time.time(), client),
         )
 
@@ -66,9 +67,8 @@ def resume(repo: Repo, runtime_id: str, client: str) -> None:
             database.execute(sql, (caller.key, client, time.time(), runtime_id))
 
 
-def join(repo: Repo, runtime_id: str, launch: str, name: str) -> Caller:
-    """Give `name` to the session or subagent with this id. Of two that race, one gets it."""
-    named = Caller(Kind.NAMED, name)
+def join(repo: Repo, runtime_id: str, launch: str, named: Caller) -> Caller:
+    """Give a name to the session or subagent with this id. Of two that race, one gets it."""
     with _changing(repo) as database:
         sql = "SELECT session, was_named, inherited, client FROM names WHERE id = ?"
         known = database.execute(sql, (runtime_id,)).fetchone()
@@ -79,12 +79,12 @@ def join(repo: Repo, runtime_id: str, launch: str, name: str) -> Caller:
             raise RemitError("a session takes one name in its life, and you have had yours.")
         if named in presence.active(repo):
             raise RemitError(
-                f"another session is {name}.\n"
-                f"If it is gone, ask the user to run in another terminal: remit free {name}"
+                f"another session is {named}.\n"
+                f"If it is gone, ask the user to run in another terminal: remit free {named}"
             )
         _unbind(database, named)
-        row = (runtime_id, launch, named.key, client, time.time())
-        database.execute("REPLACE INTO names VALUES (?, ?, ?, 1, 0, ?, ?)", row)
+        row = (runtime_id, launch, named.key, client, time.time(), *named.descent)
+        database.execute("REPLACE INTO names VALUES (?, ?, ?, 1, 0, ?, ?, ?, ?)", row)
         presence.record(database, named, client=client)
         if not inherited:
             _carry_over(database, before, named)

@@ -10,7 +10,7 @@ import hashlib
 import re
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from remit import processes, state
 from remit.identity import Caller
@@ -22,15 +22,15 @@ _HEAD = 6
 _NOT_COMPARED = re.compile(r"[^A-Za-z0-9]+")
 
 
-@dataclass(frozen=True)
-class _Ticket:
+class _Ticket(NamedTuple):
     id: int
-    session: str
     head: str
     length: int
     digest: str
     shell: str
     running: bool
+    sender: tuple[str, str, str]
+    """The key of its caller, and that one's descent."""
 
     def is_in(self, text: str) -> bool:
         starts = (found.start() for found in re.finditer(f"(?={self.head})", text))
@@ -40,10 +40,11 @@ class _Ticket:
 def begin(repo: Repo, family: str, caller: Caller, command: str) -> None:
     """`family` is what the shell's environment will show: a session's id, or its launch name."""
     text, now = _NOT_COMPARED.sub("", command), time.time()
-    row = (family, caller.key, text[:_HEAD], len(text), _digest(text), now)
+    row = (family, caller.key, text[:_HEAD], len(text), _digest(text), now, *caller.descent)
     with state.transaction(repo) as database:
         database.execute("DELETE FROM shell_calls WHERE since < ?", (now - _KEPT_SECONDS,))
-        database.execute("INSERT INTO shell_calls VALUES (NULL, ?, ?, ?, ?, ?, ?, '', 1)", row)
+        sql = "INSERT INTO shell_calls VALUES (NULL, ?, ?, ?, ?, ?, ?, '', 1, ?, ?)"
+        database.execute(sql, row)
 
 
 def finish(repo: Repo, family: str, caller: Caller, command: str) -> None:
@@ -72,13 +73,13 @@ def caller_above(repo: Repo, family: str) -> Caller | None:
             text = _NOT_COMPARED.sub("", "".join(ancestor.arguments))
             if matches := [ticket for ticket in tickets if ticket.is_in(text)]:
                 found = matches, f"{processes.address(ancestor.pid)}@{ancestor.started}"
-    return Caller.from_key(_claim(repo, *found).session) if found else None
+    return Caller.from_key(*_claim(repo, *found).sender) if found else None
 
 
 def only_caller(repo: Repo, family: str) -> Caller | None:
     """The caller of every command that is running now, if there is just one."""
-    sessions = {ticket.session for ticket in _tickets(repo, family) if ticket.running}
-    return Caller.from_key(sessions.pop()) if len(sessions) == 1 else None
+    senders = {ticket.sender for ticket in _tickets(repo, family) if ticket.running}
+    return Caller.from_key(*senders.pop()) if len(senders) == 1 else None
 
 
 def _claim(repo: Repo, matches: list[_Ticket], shell: str) -> _Ticket:
@@ -88,7 +89,7 @@ def _claim(repo: Repo, matches: list[_Ticket], shell: str) -> _Ticket:
     running = [ticket for ticket in twins if ticket.running] or twins[:1]
     if claimed := [ticket for ticket in twins if ticket.shell == shell]:
         return claimed[0]
-    if len({ticket.session for ticket in running}) > 1:
+    if len({ticket.sender for ticket in running}) > 1:
         with suppress(state.StateError), state.transaction(repo) as database:
             for ticket in running:
                 sql = "UPDATE shell_calls SET shell = ?1 WHERE id = ?2 AND shell IN ('', ?1)"
@@ -98,9 +99,9 @@ def _claim(repo: Repo, matches: list[_Ticket], shell: str) -> _Ticket:
 
 
 def _tickets(repo: Repo, family: str) -> list[_Ticket]:
-    columns = "id, session, head, length, digest, shell, running"
+    columns = "id, head, length, digest, shell, running, session, agent_type, parent"
     sql = f"SELECT {columns} FROM shell_calls WHERE family = ? ORDER BY id DESC LIMIT 200"
-    return [_Ticket(*row) for row in state.query(repo, sql, family)]
+    return [_Ticket._make([*row[:-3], row[-3:]]) for row in state.query(repo, sql, family)]
 
 
 def _digest(text: str) -> str:

@@ -52,9 +52,12 @@ class Tenure:
     def is_shared(self, path: str) -> bool:
         return self.partition.settings.shared.matches(path)
 
+    def _is_nobodys(self, path: str) -> bool:
+        return self.is_shared(path) or self.partition.contract_at(path) is not None
+
     def owners(self, path: str) -> list[str]:
         """More than one only where a hand edit has made an overlap."""
-        if self.is_shared(path):
+        if self._is_nobodys(path):
             return []
         loan = self.loan_of(path)
         return [loan.borrower] if loan else self.partition.owners(path)
@@ -63,7 +66,7 @@ class Tenure:
         return next((loan for loan in self.loans if self.is_part_of(loan, path)), None)
 
     def is_part_of(self, loan: Loan, path: str) -> bool:
-        if not self.repo.is_within(path, loan.path) or self.is_shared(path):
+        if not self.repo.is_within(path, loan.path) or self._is_nobodys(path):
             return False
         return (self.partition.owners(path) or [""]) == [loan.lender]
 

@@ -11,8 +11,8 @@ from remit.errors import BusyError, RemitError
 from remit.git import literal
 from remit.identity import IDENTITY_VARIABLES, SESSION_VARIABLE, Caller, Kind
 from remit.repo import Repo
-from remit.rules.access import Access, Why
-from remit.rules.refusal import files_in_the_way
+from remit.rules.access import Access, Obstacle, Why
+from remit.rules.refusal import files_in_the_way, way_forward
 from remit.runtimes import RUNTIMES
 from remit.sessions import authors, loans
 from remit.sessions.worktrees import Worktree
@@ -179,6 +179,12 @@ class Finisher:
         obstacles = access.split(paths)[1]
         if access.governs:
             obstacles = [obstacle for obstacle in obstacles if obstacle.why is Why.GUARD_FILE]
+        # Nor can a coordinator land what the contracts or the author's role forbid.
+        author = self.caller if self.caller == self.author else self.author
+        duties = Access(self.shared, author).duties
+        if forbidden := [Obstacle(path, why) for path in paths if (why := duties.forbid(path))]:
+            advice = way_forward(forbidden[0], Access(self.shared, author))
+            raise RemitError(f"this would land {files_in_the_way(forbidden)}.\n{advice}")
         if obstacles:
             who = "the user" if access.governs else "the user or the coordinator"
             raise RemitError(
