@@ -22,6 +22,14 @@ def add(repo: Repo, *patterns: str) -> None:
         files.replace(_file(repo), _BEGIN + lines + _END + _BLOCK.sub("", text))
 
 
+def discard(repo: Repo, *patterns: str) -> None:
+    text = _read(repo)
+    if block := _BLOCK.search(text):
+        lines = "".join(f"{line}\n" for line in block[1].splitlines() if line not in patterns)
+        if lines != block[1]:
+            files.replace(_file(repo), text[: block.start(1)] + lines + text[block.end(1) :])
+
+
 def line_for(repo: Repo, path: Path) -> str:
     """The pattern for just this file."""
     return "/" + re.sub(r"[][\\*?]", r"\\\g<0>", repo.relative(str(path))).replace("\n", "?")

@@ -89,6 +89,13 @@ def test_a_file_of_the_users_own_stays_and_git_still_sees_it(shop):
     assert shop.git("status", "--porcelain", "-uall") == f"?? {CLAUDES[0]}"
 
 
+def test_git_sees_a_file_of_the_users_where_ours_once_was(taught):
+    taught.write(CLAUDES[0], "Mine.\n")
+    teach(taught, SUBAGENT)
+    taught.write(CLAUDES[1], "Mine.\n")
+    assert taught.git("ls-files", "--others", "--exclude-standard").split() == CLAUDES
+
+
 def test_a_new_worktree_has_them_as_the_user_edited_them(taught):
     taught.write(CLAUDES[0], taught.read(CLAUDES[0]).replace("Hello", "Hi"))
     taught.ok("remit", "worktree", "start", "billing")

@@ -62,7 +62,7 @@ def _for_contract(contract: Contract, tickets: str) -> Iterator[Definition]:
         description, _, text = _filled(file, words).partition("\n\n")
         ending = _filled(_PROMPTS / "subagent-ending.md", words)
         yield Definition("subagent", role, description, f"{text}\n{ending}")
-        names = {"role": role, "session": "NAME" if file.stem == "implementer" else role}
+        names = {"role": role, "session": "OWNER" if file.stem == "implementer" else role}
         words[f"as_{file.stem}"] = _filled(_PROMPTS / "delegation.md", names).strip()
     for file in sorted(_PROMPTS.glob("skills/*.md")):
         description, _, text = _filled(file, words).partition("\n\n")

@@ -58,8 +58,10 @@ def lay_out(
     kept = {path for path in {*wanted, *found} if path in tracked or not _is_replaceable(path)}
     # Before the files, so that git never sees them.
     exclude.add(tree, *(exclude.line_for(tree, path) for path in wanted if path not in kept))
-    for path in found - kept - set(wanted):
+    for path in (stale := found - kept - set(wanted)):
         _remove(path, tree)
+    if not tree.is_linked_worktree:  # Or git would not see a file of the user's in such a place.
+        exclude.discard(tree, *(exclude.line_for(tree, path) for path in stale | (kept - found)))
     for path, text in wanted.items():
         if path not in kept and _read(path) != (marked := _marked(text, path)):
             files.replace(path, marked)
