@@ -23,7 +23,8 @@ class Duties:
             passes_on = recording and is_builder(self.role) and self._is_pending(path, contract)
             return None if passes_on or self.keeps(contract) else Why.CONTRACT
         if not is_builder(self.role):
-            plans = job_of(self.role) == "planner" and settings.tickets.matches(path)
+            # With the slash, the folder itself counts while it is yet to be made.
+            plans = job_of(self.role) == "planner" and settings.tickets.matches(f"{path}/")
             return None if plans else Why.ROLE
         if self.role == "test-implementer" and not settings.tests.matches(path):
             return Why.ROLE
