@@ -65,7 +65,7 @@ def add(
 ) -> None:
     """Record a finding: blocking, violation, drift or pattern.
 
-    For drift or a pattern, TEXT is the rule as the contract should give it. `-` reads it from stdin.
+    For drift or a pattern, TEXT is the rule to put into the contract. `-` reads it from stdin.
     """
     repo, is_red = current_repo(), bucket in ("blocking", "violation")
     if is_red and (why or verify):

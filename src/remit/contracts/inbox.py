@@ -58,8 +58,8 @@ class Inbox:
     def recover(self) -> None:
         """Finish a plan whose run was killed after it replaced the contract. Forget any other."""
         if journal := self.ledger.journal:
-            now = bytes(self.read(self.contract.path))
-            if now != journal.before and journal.last_note.encode() in now:
+            now, note = bytes(self.read(self.contract.path)), journal.last_note.encode()
+            if now == journal.after or now.count(note) > journal.before.count(note):
                 self._finish(journal)
             self.ledger.journal = None
             self.save()

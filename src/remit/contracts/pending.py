@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import dropwhile
 
 from remit.contracts.markdown import Document, is_separator, one_line
 from remit.errors import BrokenFileError
@@ -37,6 +38,8 @@ class Entry:
 
     def __getitem__(self, name: str) -> str:
         first, *rest = self.parts.get(name, [""])
+        if not first.strip():
+            first, *rest = [*dropwhile(lambda it: not it.strip(), rest)] or [""]
         depth = min((len(it) - len(it.lstrip()) for it in rest if it.strip()), default=0)
         rest = [it[min(depth, len(_INDENT)) :].rstrip() for it in rest]
         return "\n".join([first.strip(), *rest]).strip()
@@ -60,8 +63,8 @@ def entries(document: Document) -> list[Entry]:
     for at, line in enumerate(lines):
         plain = at not in quoted
         if plain and (heading := _HEADING.match(line)):
-            entry, part = Entry(at, at + 1, heading[2].strip()), None
-            found.append(entry)
+            found.append(entry := Entry(at, at + 1, heading[2].strip()))
+            part = [] if _LIKE_AN_ENTRY.match(entry.heading) else None
         elif plain and (label := _LABEL.match(line)):
             name = next(name for name in LABELS if label[name])
             if entry is None or name in entry.parts or _is_apart(entry, lines, at):
@@ -70,10 +73,11 @@ def entries(document: Document) -> list[Entry]:
                 part += [it for it in lines[entry.end : at] if it.strip() != "#"]
             entry.parts[name] = part = [line[label.end() :]]
             entry.end = at + 1
-        elif plain and _RULE.fullmatch(line) and (part is not None or not entry):
+        elif plain and _RULE.fullmatch(line) and entry and entry.parts:
             entry = part = None
         elif entry and part is not None and _continues(line, at == entry.end, part, plain):
-            if all(map(is_separator, gap := lines[entry.end : at])):
+            gap = lines[entry.end : at]
+            if all(map(is_separator, gap)):
                 part += [*[""] * len(gap), line]
                 entry.end = at + 1
     return [it for it in found if it.parts or _LIKE_AN_ENTRY.match(it.heading)]

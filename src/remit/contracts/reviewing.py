@@ -13,6 +13,7 @@ from remit.identity import Caller
 from remit.identity import Kind as CallerKind
 from remit.ownership.contracts import Contract, Kind
 from remit.ownership.partition import Partition, session_names, unknown_session
+from remit.ownership.roles import job_of
 from remit.repo import Repo
 from remit.rules.access import Access
 from remit.sessions import findings, presence, worktrees
@@ -116,7 +117,9 @@ def _require_allowed(finding: Finding, to: findings.State, access: Access) -> No
     if to == "mended" and not finding.is_red:
         raise RemitError(f"finding {number} is resolved already.")
     judges = caller.is_person or access.role == role_for("evaluator", finding.kind)
-    if judges or (to == "mended" if owns else caller == finding.author):
+    # A subagent has its parent's identity, but what it has found is not the parent's to withdraw.
+    wrote = (caller, caller.descent) == (finding.author, finding.author.descent)
+    if judges or (to == "mended" if owns else wrote):
         return
     if owns:
         raise RemitError(
@@ -151,7 +154,7 @@ class ChangeList:
 def show_changes(box: Inbox, caller: Caller) -> ChangeList:
     changes = ChangeList.of(box.repo, box.contract.kind, findings.every(box.repo))
     shown = box.ledger.change_list
-    builds = Access(box.repo, caller).role.endswith("implementer") and not caller.is_person
+    builds = job_of(Access(box.repo, caller).role) == "implementer" and not caller.is_person
     if not builds and (shown is None or shown.yields_to(caller)):
         showing = Showing(changes.digest, "", caller.is_person)
         box.ledger.change_list = showing if changes.by_owner else None

@@ -1,8 +1,8 @@
 """Adding a rule to a section of a contract, without disturbing any heading."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -28,7 +28,7 @@ def headings(document: Document) -> list[Heading]:
     tokens = _parse(document.lines)
     return [
         Heading(inline.content, int(token.tag[1]), token.map[0])
-        for token, inline in zip(tokens, tokens[1:], strict=False)
+        for token, inline in pairwise(tokens)
         if token.type == "heading_open" and token.level == 0 and token.map and inline.content
     ]
 
@@ -69,8 +69,7 @@ def with_rule(document: Document, section: str, text: str) -> Document:
 def _with_section(document: Document, section: str) -> Document:
     """It looks like its neighbours, and the changelog stays last."""
     lines, known, log = document.lines, headings(document), find(document, CHANGELOG)
-    levels = Counter(it.level for it in known[1:])
-    level = log.level if log else min(levels, default=2)
+    level = log.level if log else min((it.level for it in known[1:]), default=2)
     title = f"{'#' * level} {one_line(section).lstrip('# ')}"
     gap = "#" if any(lines[it.line - 1].strip() == "#" for it in known if it.line) else ""
     if log:

@@ -142,7 +142,7 @@ def plan(inbox: Inbox, date: str = "") -> Plan | None:
 
 def note_shown(inbox: Inbox, shown: Plan | None, caller: Caller) -> None:
     if inbox.ledger.plan is None or inbox.ledger.plan.yields_to(caller):
-        inbox.ledger.plan = shown and Showing(shown.digest, shown.date, caller.is_person)
+        inbox.ledger.plan = Showing(shown.digest, shown.date, caller.is_person) if shown else None
 
 
 def approve(inbox: Inbox) -> Plan | None:
