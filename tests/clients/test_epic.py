@@ -116,7 +116,7 @@ def test_an_epic_goes_from_the_architect_to_a_proposal_in_the_contract(shop):
     said = {name: [it.text for it in played.results] for name, played in claude.subagents.items()}
     assert all("remit contract approve" in text for text in said["early"][1:])
     assert all("remit contract propose" in text for text in said["billing"][4:6])
-    assert "It prints." in said["mending"][2]
+    assert "It prints." in said["mending"][-3]
     assert shop.run("git", "grep", "--untracked", "trespass").returncode == 1
     commits = {"Ticket": TICKET, "Billing": BILLING, "Orders": ORDERS, "Mended": BILLING}
     for subject, path in commits.items():

@@ -11,6 +11,7 @@ from remit import wiring
 from remit.errors import RemitError
 from remit.ownership.contracts import Contract, Kind
 from remit.ownership.partition import Partition
+from remit.ownership.settings import FILE
 from remit.repo import Repo
 from remit.runtimes.skills import Definition
 from remit.text import printable
@@ -62,11 +63,17 @@ def _for_contract(contract: Contract, tickets: str) -> Iterator[Definition]:
         description, _, text = _filled(file, words).partition("\n\n")
         ending = _filled(_PROMPTS / "subagent-ending.md", words)
         yield Definition("subagent", role, description, f"{text}\n{ending}")
-        names = {"role": role, "session": "OWNER" if file.stem == "implementer" else role}
+        names = {"role": role, "session": _session_for(role)}
         words[f"as_{file.stem}"] = _filled(_PROMPTS / "delegation.md", names).strip()
     for file in sorted(_PROMPTS.glob("skills/*.md")):
         description, _, text = _filled(file, words).partition("\n\n")
         yield Definition("skill", f"remit-{words['prefix']}{file.stem}", description, text)
+
+
+def _session_for(role: str) -> str:
+    if role.endswith("implementer"):
+        return "`remit run OWNER -- CLIENT`"
+    return f'`remit run {role} -- CLIENT`, with `{role} = "{role}"` under `[roles]` in `{FILE}`'
 
 
 def _filled(file: Path, words: dict[str, str]) -> str:
