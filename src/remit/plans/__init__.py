@@ -1,0 +1,1 @@
+"""Plans: one change across repositories, advanced only by evidence."""
