@@ -57,9 +57,12 @@ class Checkout:
 
 
 @contextmanager
-def private_checkout(repo: Repo, commit: str, say: Say) -> Iterator[Checkout]:
-    """A folder with exactly the files of `commit`, and the ignored ones from its last use."""
-    with _free_slot(pool_of(repo), say) as slot:
+def private_checkout(repo: Repo, commit: str, say: Say, use: str = "") -> Iterator[Checkout]:
+    """A folder with exactly the files of `commit`, and the ignored ones from its last use.
+
+    Each `use` has folders of its own.
+    """
+    with _free_slot(pool_of(repo) / use, say) as slot:
         born, folder = slot / "born", slot / "tree" / repo.main_root.name
         if not born.exists() or time.time() - born.stat().st_mtime > _KEPT_SECONDS:
             shutil.rmtree(slot, ignore_errors=True)
@@ -106,7 +109,7 @@ def _git(repo: Repo, folder: Path) -> Git:
 
 @contextmanager
 def _free_slot(pool: Path, say: Say) -> Iterator[Path]:
-    pool.mkdir(exist_ok=True)
+    pool.mkdir(parents=True, exist_ok=True)
     waited = False
     with ExitStack() as held:
         while True:

@@ -67,6 +67,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
 class Started(Record, frozen=True, kw_only=True, tag="started"):
     base: str
     worktree: str = ""
+    target: str = ""
 
 
 class HandedOff(Record, frozen=True, kw_only=True, tag="handed-off"):
