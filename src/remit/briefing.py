@@ -9,9 +9,10 @@ from remit.ownership.roles import is_builder, kind_of
 from remit.repo import Repo
 from remit.rules import Context
 from remit.rules.access import Access
-from remit.rules.refusal import how_to_land, where_to_work, your_remit
+from remit.rules.refusal import how_to_land, where_to_work, your_remit, your_task
 from remit.rules.role_advice import pointer_to, propose_command, your_role
 from remit.sessions import editions
+from remit.sessions.tasks import Task
 from remit.sessions.worktrees import Worktree
 from remit.text import some_of
 
@@ -61,6 +62,14 @@ def about_contracts(context: Context, home: Repo, reader: str, *, starting: bool
 
 
 def _in_worktree(access: Access, worktree: Worktree) -> str:
+    if task := Task.of(worktree.repo):
+        return (
+            f"remit: you are {access.caller}, and carry out one step of a plan in this worktree: "
+            f"{worktree.repo.root}\nRead your task first: {task.commands['envelope']}\n"
+            f"{your_task(task, limit=20)} (gitignore patterns). Writes elsewhere are refused.\n"
+            f"Where the plan is silent or wrong, ask and stop: {task.commands['ask']}\n"
+            f"{how_to_land(access)}"
+        )
     text = (
         f"remit: you are {access.caller}, and have a worktree of your own: {worktree.repo.root}\n"
         "Change, stage and commit anything there but ownership/ and the hook settings. The shared "

@@ -57,6 +57,11 @@ def is_guard_file(path: str, folds_case: bool) -> bool:
     return _IN_TREE_BY_FOLDING[folds_case].search(path) is not None
 
 
+def is_evidence(path: str) -> bool:
+    """Whether it is among a plan's records, which only remit's commands write."""
+    return ".remit-evidence/" in f"{path}/".lower()
+
+
 def link_targets(repo: Repo) -> list[str]:
     """Where the guard's files really are in this tree, if the user has symlinked any."""
     root = str(repo.root)

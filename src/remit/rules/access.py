@@ -6,7 +6,7 @@ from functools import cached_property
 
 from remit.identity import Caller, Kind
 from remit.ownership.allowlist import Allowlist
-from remit.ownership.guard_files import AT_ROOT, is_guard_file, link_targets
+from remit.ownership.guard_files import AT_ROOT, is_evidence, is_guard_file, link_targets
 from remit.ownership.partition import Partition
 from remit.ownership.roles import Role, is_builder, job_of
 from remit.repo import AGENT_WORK, Repo
@@ -15,6 +15,7 @@ from remit.rules.obstacles import Obstacle, Why
 from remit.sessions import presence, worktrees
 from remit.sessions.changes import Changes
 from remit.sessions.roles import role_of
+from remit.sessions.tasks import Task
 from remit.sessions.tenure import Tenure
 from remit.sessions.worktrees import Worktree
 
@@ -100,6 +101,11 @@ class Access:
         """This tree, unless it is the shared one."""
         return Worktree.at(self.repo) if self.repo.is_linked_worktree else None
 
+    @cached_property
+    def task(self) -> Task | None:
+        """What a plan asks of whoever works in this tree."""
+        return Task.of(self.repo) if self.worktree and self.worktree.started else None
+
     @property
     def started_worktree(self) -> Worktree | None:
         return next((it for it in self.worktrees if it.started and it.owner == self.caller), None)
@@ -163,6 +169,8 @@ class Access:
     ) -> Obstacle | None:
         """`recording` is staging or committing what is there already, as opposed to writing it."""
         obstacle = self._obstacle(path, recording)
+        if obstacle is None and self.task:
+            obstacle = self._obstacle_in_task(self.task, path, undoing=not (by_hand or recording))
         unowned = obstacle is None or obstacle.why is Why.UNASSIGNED
         if by_hand and unowned and self.partition.settings.generated.matches(path):
             return Obstacle(path, Why.GENERATED)
@@ -174,6 +182,11 @@ class Access:
         if self.barrier and not (self.worktree is None and path.startswith(f"{AGENT_WORK}/")):
             holder = self.worktree and self.worktree.holder
             return Obstacle(path, self.barrier, (str(holder),) if holder else ())
+        if is_evidence(path) and not self.caller.is_person:
+            if not recording:
+                return Obstacle(path, Why.EVIDENCE)
+            if self.governs:
+                return None
         why = self.duties.forbid(path, recording=recording)
         if not is_builder(self.role):
             return self._obstacle_to_document(path, why)
@@ -181,6 +194,19 @@ class Access:
             return Obstacle(path, why) if why else self._obstacle_to_holding(path)
         # An approval would not help with a path that is not the caller's anyway.
         return self._obstacle_to_code(path) or (Obstacle(path, why) if why else None)
+
+    def _obstacle_in_task(self, task: Task, path: str, *, undoing: bool) -> Obstacle | None:
+        owner = task.contract_owner(path)
+        if task.allows(path) and not owner:
+            return None
+        # What a formatter or a test has left outside the task can be discarded or deleted.
+        if undoing and path in self._uncommitted:
+            return None
+        return Obstacle(path, Why.OUTSIDE_TASK, (owner,) if owner else ())
+
+    @cached_property
+    def _uncommitted(self) -> set[str]:
+        return {change.path for change in self.repo.git.status()}
 
     def _obstacle_to_document(self, path: str, why: Why | None) -> Obstacle | None:
         owners = tuple(name for name in self.tenure.owners(path) if name != self.caller.name)
@@ -267,6 +293,8 @@ class Access:
 
     def covers(self, folder: str) -> bool:
         """Whether the patterns alone show that everything beneath `folder` is the caller's."""
+        if is_evidence(folder) or (self.task and not self.task.covers(folder)):
+            return False
         return self.has_to_itself(folder) and self.duties.leave_all_in(folder)
 
     def has_to_itself(self, folder: str) -> bool:

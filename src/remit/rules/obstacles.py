@@ -19,6 +19,9 @@ class Why(Enum):
     CONTRACT = auto()
     """It is a contract or a pending file."""
     UNAPPROVED = auto()
+    OUTSIDE_TASK = auto()
+    """A plan made this worktree, and does not let its step change the path."""
+    EVIDENCE = auto()
 
 
 @dataclass(frozen=True)
@@ -32,4 +35,5 @@ class Obstacle:
     @property
     def spares_scratch(self) -> bool:
         """Whether it does not apply to a file that git ignores."""
-        return self.why in (Why.UNASSIGNED, Why.ROLE, Why.UNAPPROVED) and not self.owners
+        unowned = (Why.UNASSIGNED, Why.ROLE, Why.UNAPPROVED, Why.OUTSIDE_TASK)
+        return self.why in unowned and not self.owners

@@ -9,10 +9,17 @@ from remit.identity import SESSION_VARIABLE, Caller, Kind
 from remit.ownership.partition import file_of
 from remit.rules.access import Access, Obstacle, Why
 from remit.rules.role_advice import instead_of_editing, wait_for, your_role
+from remit.sessions.tasks import Task
 from remit.text import command_line, count, printable, some_of
 
 _LONGEST_QUOTE = 80
 _COMMAND_NAME = re.compile(r"(?:\w+=\S*\s+)*((?:git|remit) [a-z-]+|[\w./-]+)(?=\s|$)")
+_STATES = {
+    Why.GUARD_FILE: "part of the guard or of git itself",
+    Why.GENERATED: "generated",
+    Why.SHARED_TREE: "in the shared tree, while you work in a worktree",
+    Why.EVIDENCE: "part of a plan's evidence",
+}
 
 
 @dataclass(frozen=True)
@@ -61,12 +68,11 @@ def files_in_the_way(obstacles: Sequence[Obstacle]) -> str:
 def predicate(obstacle: Obstacle, *, plural: bool = False) -> str:
     """The rest of a sentence about the path, such as: belongs to orders."""
     are, owners = "are" if plural else "is", printable(" and ".join(obstacle.owners))
-    if obstacle.why is Why.GUARD_FILE:
-        return f"{are} part of the guard or of git itself"
-    if obstacle.why is Why.GENERATED:
-        return f"{are} generated"
-    if obstacle.why is Why.SHARED_TREE:
-        return f"{are} in the shared tree, while you work in a worktree"
+    if obstacle.why in _STATES:
+        return f"{are} {_STATES[obstacle.why]}"
+    if obstacle.why is Why.OUTSIDE_TASK:
+        contract = f"part of a contract that only {owners} may change"
+        return f"{are} {contract if owners else 'outside the paths that the plan allows'}"
     if obstacle.why is Why.OTHER_WORKTREE:
         return f"{are} in {whose_worktree(obstacle.owners)}"
     if obstacle.why is Why.CONTESTED:
@@ -134,6 +140,14 @@ def way_forward(obstacle: Obstacle, access: Access) -> str:
 
 
 def _by_role(obstacle: Obstacle, access: Access) -> str | None:
+    if obstacle.why is Why.EVIDENCE:
+        return "Only `remit plan` commands write there. Run the one that makes this evidence."
+    if obstacle.why is Why.OUTSIDE_TASK and (task := access.task):
+        return (
+            f"{your_task(task)}\nIf it cannot be done within that, ask and stop: "
+            f"{task.commands['ask']}\n"
+            f"Once a revised plan is committed, take it up: {task.commands['start']}"
+        )
     if obstacle.why is Why.ROLE:
         return your_role(access)
     if obstacle.why is Why.CONTRACT and (contract := access.partition.contract_at(obstacle.path)):
@@ -166,7 +180,14 @@ def where_to_work(access: Access, path: str = "") -> str:
     return f"Work in the shared tree, or in a worktree of your own: {start}"
 
 
+def your_task(task: Task, limit: int = 8) -> str:
+    but = f", but not {some_of(list(task.contracts), limit)}" if task.contracts else ""
+    return f"The step {task.step} may change {some_of(task.allow, limit) or 'nothing'}{but}"
+
+
 def how_to_land(access: Access) -> str:
+    if access.started_worktree and (task := Task.of(access.started_worktree.repo)):
+        return f"Commit your work, and hand it off: {task.commands['handoff']}"
     if access.started_worktree or not access.workplace:
         return f"To land your work: {worktree_command('finish', access.caller)}"
     return "Commit on your worktree's branch, and leave the merge to the user."

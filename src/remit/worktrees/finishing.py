@@ -15,6 +15,7 @@ from remit.rules.access import Access, Obstacle, Why
 from remit.rules.refusal import files_in_the_way, way_forward
 from remit.runtimes import RUNTIMES
 from remit.sessions import authors, loans
+from remit.sessions.tasks import Task
 from remit.sessions.worktrees import Worktree
 from remit.text import command_line, printable, some_of
 from remit.worktrees import finding, landing, removing, turns
@@ -63,6 +64,11 @@ class Finisher:
             raise RemitError(
                 f"{printable(str(repo.root))} has been deleted. To keep its commits under a ref: "
                 f"{finding.command_for('drop', self.tree, '--force')}"
+            )
+        if task := Task.of(repo):
+            raise RemitError(
+                f"this worktree is for the step {task.step} of a plan, which merges it in its "
+                f"turn.\nCommit your work, and hand it off: {task.commands['handoff']}"
             )
         with turns.alone_in(self.tree, self._activity):
             try:

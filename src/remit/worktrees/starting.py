@@ -11,6 +11,7 @@ from remit.identity import Caller
 from remit.repo import AGENT_WORK, Repo
 from remit.rules.access import Access
 from remit.sessions import branches, worktrees
+from remit.sessions.tasks import Task
 from remit.sessions.worktrees import Worktree
 from remit.text import printable, quote, some_of
 from remit.worktrees import finding, included, turns
@@ -26,6 +27,7 @@ def start(
     *,
     revision: str | None = None,
     branch: str | None = None,
+    task: Task | None = None,
 ) -> Repo:
     """The session's worktree. If it has one already, only what failed last time is done again."""
     shared = finding.shared_tree(repo)
@@ -35,6 +37,8 @@ def start(
         if tree is None:
             left_behind = Access(shared, session).own_changes()
             tree = _create(shared, session, revision or "HEAD", branch)
+            if task:
+                task.record(tree.repo)
             if left_behind:
                 say(
                     f"remit: {session}'s uncommitted work stays in the shared tree: "
