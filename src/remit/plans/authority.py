@@ -3,7 +3,7 @@
 from remit.errors import RemitError
 from remit.identity import Caller, Kind
 from remit.plans.ledger import HandedOff, Started
-from remit.plans.manifest import Step
+from remit.plans.model import Step
 from remit.plans.progress import Progress
 from remit.rules.access import Access
 from remit.sessions import authors

@@ -10,7 +10,8 @@ from typing import Literal
 import pathspec
 
 from remit.plans.ledger import Approved, HandedOff, Inputs, Observed, Proved, RemovalChecked, Run
-from remit.plans.manifest import Plan, Proof, Step, repo_of
+from remit.plans.manifest import repo_of
+from remit.plans.model import Plan, Proof, Step
 from remit.plans.scripts import Scripts
 from remit.repo import Repo
 from remit.text import some_of

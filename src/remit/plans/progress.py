@@ -1,4 +1,4 @@
-"""How far each step of a plan is. That is never stored: it follows from the records and from git."""
+"""How far each step of a plan is. That is never stored: it follows from records and from git."""
 
 import functools
 import hashlib
@@ -29,7 +29,8 @@ from remit.plans.ledger import (
     RemovalChecked,
     Started,
 )
-from remit.plans.manifest import Plan, Step, repo_of
+from remit.plans.manifest import repo_of
+from remit.plans.model import Plan, Step
 from remit.plans.running import Runner
 from remit.plans.targets import Target, default_branch
 from remit.repo import Repo
@@ -65,8 +66,10 @@ def _remembered(method: _Method) -> _Method:
 
 
 class Progress:
-    def __init__(self, plan: Plan, env: Mapping[str, str]) -> None:
-        self.plan, self.env = plan, env
+    def __init__(self, plan: Plan, env: Mapping[str, str], file_name: str = "") -> None:
+        """`file_name` is what commands to paste call the plan."""
+        self.plan, self.env, self.file_name = plan, env, file_name or str(plan.file)
+        self.key = hashlib.sha256(plan.change_id.encode()).hexdigest()[:12]
         self.ledger = Ledger.beside(plan.file, plan.change_id)
         self.home = Repo.find(plan.file.parent, env)
         # The plan reads the same here as at its own last commit, and its scripts may be newer.
@@ -106,9 +109,8 @@ class Progress:
         return stored
 
     def pin(self, repository: str, commit: str) -> None:
-        plan = hashlib.sha256(self.plan.change_id.encode()).hexdigest()[:12]
         git = self.repo(repository).git.with_config("core.hooksPath", "/dev/null")
-        git.run("update-ref", f"refs/remit/plans/{plan}/{commit}", commit)
+        git.run("update-ref", f"refs/remit/plans/{self.key}/{commit}", commit)
 
     def runner(self, say: Say) -> Runner:
         return Runner(self.plan, self.env, say, self.plan_commit)
@@ -289,6 +291,11 @@ class Progress:
         why = f"it needs the deployment of {some_of(early)}" if early else "it has not been run"
         return judge(label, self.all(RemovalChecked), self.removal_inputs(condition.run), why)
 
+    def removal_is_open(self) -> bool:
+        """Once clean-up is deployed, `remove_after` has done its job."""
+        cleanup = [step for step in self.plan.steps if step.cleanup]
+        return not (cleanup and all(map(self.deployment, cleanup)))
+
     def blocks(self, step: Step) -> list[str]:
         """What keeps a step from starting, merging and being deployed alike."""
         blocks = [f"an answer to question {it.id}" for it in self.open_questions(step)]
@@ -317,7 +324,7 @@ class Progress:
         if self.landing(step):
             return State.MERGED
         if not (self.handoff(step) and self.local(step).stands):
-            begun = self.all(Started, step) or self.all(HandedOff, step)
+            begun = self.handoff(step) or self.all(Started, step)
             return State.IMPLEMENTING if begun else State.PLANNED
         if self.unready_for(step) or not all(piece.stands for piece in self.proofs(step)):
             return State.LOCALLY_VERIFIED

@@ -18,7 +18,8 @@ from remit.gate.checkout import Checkout, private_checkout
 from remit.gate.environment import Redirection
 from remit.gate.process import Say, run_logged
 from remit.plans.ledger import Environment, Ledger, Run
-from remit.plans.manifest import Plan, Step, repo_of
+from remit.plans.manifest import repo_of
+from remit.plans.model import Plan, Step
 from remit.repo import Repo
 from remit.text import printable, quote
 

@@ -7,7 +7,7 @@ from remit.errors import RemitError
 from remit.gate.checkout import drafting_git
 from remit.git import Git, literal
 from remit.repo import Repo
-from remit.text import printable
+from remit.text import printable, some_of
 
 _MOST_COMPARED = 30
 """Of the commits that could be a squashed or rebased candidate, the oldest and newest so many."""
@@ -97,12 +97,26 @@ def merged_tree(
 ) -> tuple[str, tuple[str, ...]]:
     """The tree of a merge, and its conflicts. `onto` has the work of `squashed`, but not its id."""
     if squashed:
-        nobody = git.with_config("user.name", "remit").with_config("user.email", "remit")
-        parents = "-p", onto, "-p", squashed
-        onto = nobody.run("commit-tree", "--no-gpg-sign", *parents, "-m.", f"{onto}^{{tree}}")
+        onto = _scratch_commit(git, f"{onto}^{{tree}}", onto, squashed)
     options = "--write-tree", "--name-only", "--no-messages", "--allow-unrelated-histories", "-z"
     tree, *conflicts = git.records("merge-tree", *options, onto, candidate, ok=(0, 1))
     return tree, tuple(filter(None, conflicts))
+
+
+def trial_merge(repo: Repo, one: str, other: str) -> str:
+    """A merge that is only for testing."""
+    tree, conflicts = merged_tree(repo.git, one, other, None)
+    if conflicts:
+        raise RemitError(f"{one[:7]} and {other[:7]} conflict in {some_of(conflicts)}")
+    return _scratch_commit(repo.git, tree, one, other)
+
+
+def _scratch_commit(git: Git, tree: str, one: str, other: str) -> str:
+    """It has the same id whoever makes it, and whenever."""
+    fixed = {"NAME": "remit", "EMAIL": "remit", "DATE": "2000-01-01T00:00:00Z"}
+    roles = "AUTHOR", "COMMITTER"
+    git = git.with_env(**{f"GIT_{role}_{key}": fixed[key] for role in roles for key in fixed})
+    return git.run("commit-tree", "--no-gpg-sign", "-p", one, "-p", other, "-m", "Trial", tree)
 
 
 def default_branch(repo: Repo, candidate: str | None) -> str:
