@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import jsonschema
@@ -44,7 +43,7 @@ DOCUMENTED = (PROJECT / "docs/plan-manifest.md").read_text().split("```yaml\n")[
 
 def read(text):
     content = text if isinstance(text, bytes) else text.encode()
-    return replace(parse(content, Path("/plan.yaml"), "plan.yaml"), digest="")
+    return parse(content, Path("/plan.yaml"), "plan.yaml")
 
 
 def problems(text):

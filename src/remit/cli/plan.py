@@ -16,7 +16,7 @@ from remit.errors import RemitError
 from remit.plans import manifest, questions, starting, tasks
 from remit.plans.envelope import command_for, envelope_of, lines_of, steps_named
 from remit.plans.handoff import Outcome, hand_off
-from remit.plans.model import Plan, Step
+from remit.plans.model import Condition, Plan, Proof, Step
 from remit.plans.progress import Progress
 from remit.plans.schema import json_schema
 from remit.repo import Repo
@@ -50,7 +50,7 @@ def check(file: str, as_json: bool) -> None:
     number = len(draft.repositories)
     repositories = "1 repository" if number == 1 else f"{number} repositories"
     click.echo(f"{draft.change_id} is valid: {repositories}, {count(len(draft.steps), 'step')}")
-    gates = (*draft.proofs, *filter(None, [draft.remove_after]))
+    gates: list[Proof | Condition] = [*draft.proofs, *filter(None, [draft.remove_after])]
     if idle := [printable(it.name) for it in gates if not it.run]:
         hint(f"These can be evidence only once they have a `run` command: {', '.join(idle)}")
 

@@ -45,7 +45,7 @@ def steps_named(plan: Plan, name: str) -> list[Step]:
         return steps
     if any(it.name == name for it in plan.repositories):
         raise UsageError(f"the plan's sequence has no step in {name}")
-    known = [it.name for it in (*plan.repositories, *plan.steps)]
+    known = [it.name for it in plan.repositories] + [it.name for it in plan.steps]
     advice = did_you_mean(name, known) or f" It has {', '.join(known)}."
     raise UsageError(f"the plan has no repository or step {printable(name)}.{advice}")
 

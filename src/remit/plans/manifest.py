@@ -1,6 +1,5 @@
 """Reading a plan, as a draft or as it was committed, and finding its repositories."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -93,7 +92,7 @@ def parse(content: bytes, file: Path, name: str) -> Plan:
     problems.extend(check.problems_of(entry) if entry else ())
     if problems or entry is None:
         raise InvalidPlanError(name, problems)
-    return _plan(entry, file, hashlib.sha256(text.replace("\r\n", "\n").encode()).hexdigest())
+    return _plan(entry, file)
 
 
 def repo_of(plan: Plan, name: str, env: Mapping[str, str]) -> Repo:
@@ -123,7 +122,7 @@ def _on_disk(file: Path | str) -> bytes:
         raise UsageError(f"cannot read {printable(str(file))}: {error.strerror}") from None
 
 
-def _plan(entry: Entry, file: Path, digest: str) -> Plan:
+def _plan(entry: Entry, file: Path) -> Plan:
     repositories = sequence.named(entry["repositories"])
     proofs = tuple(
         Proof(str(it["name"]), _text(it, "run"), _texts(it.get("repositories", repositories)))
@@ -133,7 +132,6 @@ def _plan(entry: Entry, file: Path, digest: str) -> Plan:
     budget = entry.get("compatibility", {})
     return Plan(
         file=file,
-        digest=digest,
         change_id=str(entry["change_id"]),
         contract_revision=str(entry["contract_revision"]),
         coordinator=str(entry["coordinator"]),

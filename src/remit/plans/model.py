@@ -96,8 +96,6 @@ class Plan:
     """Each dimension of the budget that the plan gives, with its statements."""
     commit: str | None = None
     """The last commit that changed the file. None for a draft."""
-    digest: str = ""
-    """Of the file's text. Unlike `commit`, it is the same in a shallow clone."""
     edited: bool = False
     """The file on disk differs from the committed text, which is what this holds."""
     paths: tuple[tuple[str, Path], ...] = ()

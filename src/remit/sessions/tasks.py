@@ -43,7 +43,7 @@ class Task:
 
     def contract_owner(self, path: str) -> str | None:
         line = self._closed.deciding_line(path)
-        return line and list(self.contracts.values())[line.number]
+        return list(self.contracts.values())[line.number] if line else None
 
     def covers(self, folder: str) -> bool:
         return self._allowed.covers(folder) and not self._closed.reaches(folder)
