@@ -104,6 +104,8 @@ def test_names_and_hashes_stay_as_typed(word):
     ("text", "expected"),
     [
         ("", "1: the plan is empty"),
+        (ONE.replace("id: ", "id:\xa0"), "1: this has a no-break space"),
+        (f"```yaml\n{ONE}```", "1: this is Markdown's code fence"),
         ("- a\n", "1: a plan is a mapping"),
         (TWO, "1: a plan has no `sequence`"),
         (TWO + "sequence:\n\nproof: []", "5: `sequence` is empty"),
@@ -177,6 +179,10 @@ def test_something_to_be_seen_is_one(name):
 def test_files_as_people_save_them_read_the_same():
     assert read("\ufeff" + SMALL.replace("\n", "  \r\n")) == read(SMALL)
     assert read(f"---\n{SMALL}---\n") == read(SMALL)
+
+
+def test_names_may_have_accents():
+    assert read(ONE.replace("api", "café")).steps[0].repository == "café"
 
 
 def test_anchors_and_defaults():

@@ -133,6 +133,11 @@ def _only_document(builder: _Builder) -> Node:
 def _explained(error: MarkedYAMLError, lines: list[str]) -> UnreadableError:
     mark = error.problem_mark or error.context_mark
     line = min(mark.line + 1, len(lines))
+    for number, text in enumerate(lines[:line], 1):
+        if re.match(r"[ -]*(\w+:)?\xa0", text):
+            return UnreadableError(number, "this has a no-break space; type a plain one")
+    if lines[line - 1].startswith("```"):
+        return UnreadableError(line, "this is Markdown's code fence; delete the line")
     if "\t" in lines[line - 1]:
         return UnreadableError(line, "YAML takes no tab here; use spaces")
     problem = f"this is not valid YAML: {printable(str(error.problem))}"
