@@ -67,11 +67,13 @@ def verify(file: str, step: str | None, as_json: bool) -> None:
 @click.command()
 @_file
 @click.argument("step")
+@click.option("--candidate", metavar="REVISION", help="Refuse if the candidate is another commit.")
 @json_option
-def approve(file: str, step: str, as_json: bool) -> None:
+def approve(file: str, step: str, candidate: str | None, as_json: bool) -> None:
     """Approve a step's verified candidate for merging."""
     work = _work(file)
-    _report([verifying.approve(work, _step(work, step, State.MERGED))], as_json=as_json)
+    outcome = verifying.approve(work, _step(work, step, State.MERGED), candidate)
+    _report([outcome], as_json=as_json)
 
 
 @click.command()

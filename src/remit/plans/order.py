@@ -27,7 +27,7 @@ def refusal(participle: str, waits: Sequence[str]) -> str:
 
 def evidence_waits(progress: Progress, step: Step) -> list[str]:
     if not (local := progress.local(step)).stands:
-        return [f"a green handoff ({local})"]
+        return [f"a green handoff ({local.why})"]
     if unready := progress.unready_for(step):
         return [f"a green handoff of {name}" for name in unready]
     return [f"a green proof ({piece})" for piece in progress.proofs(step) if not piece.stands]
@@ -42,7 +42,7 @@ def merge_waits(progress: Progress, step: Step, ahead: Collection[str] = ()) -> 
     ]
     waits += progress.blocks(step) + evidence_waits(progress, step)
     if progress.candidate(step) and not (approval := progress.approval(step)).stands:
-        waits.append(f"approval ({approval})")
+        waits.append(f"approval ({approval.why})")
     return waits
 
 
@@ -51,16 +51,29 @@ def deploy_waits(progress: Progress, step: Step) -> list[str]:
     waits = [] if landing else ["its own merge"]
     earlier = list(step.deploy_after)
     for other in plan.steps_of(step.repository):
-        if not landing or other == step or (theirs := progress.landing(other)) in (None, landing):
+        if not landing or other == step or not (theirs := progress.landing(other)):
             continue
         # A release has all that was merged before it, and would undo all that was merged since.
-        if progress.target(step.repository).contains(landing, str(theirs)):
+        if theirs == landing:
+            waits += _waits_of_passenger(progress, other)
+        elif progress.target(step.repository).contains(landing, theirs):
             earlier.append(other.name)
         elif progress.deployment(other):
             waits.append(f"a new candidate, since this release would undo {other.name}")
     due = (name for name in dict.fromkeys(earlier) if not progress.deployment(plan.step(name)))
     waits += [f"the deployment of {name}" for name in due] + progress.blocks(step)
     return waits + _lack("deploy", step.deploy, step)
+
+
+def _waits_of_passenger(progress: Progress, other: Step) -> list[str]:
+    """A forge can merge two steps in one commit, and then to deploy one is to deploy both."""
+    if progress.deployment(other):
+        return []
+    needs = (progress.plan.step(name) for name in other.deploy_after)
+    apart = (it for it in needs if progress.landing(it) != progress.landing(other))
+    waits = [f"the deployment of {it.name}" for it in apart if not progress.deployment(it)]
+    because = f", since {other.name} was merged in the same commit"
+    return [wait + because for wait in waits + progress.blocks(other)]
 
 
 def observe_waits(progress: Progress, step: Step) -> list[str]:
@@ -80,12 +93,14 @@ def moves(progress: Progress) -> list[Move]:
         if (state := progress.state(step)) is State.OBSERVED:
             continue
         verb, waits = _next(progress, step, train)
-        names = [step.name]
+        words = [step.name]
+        if verb == "approve":
+            words += ["--candidate", (progress.candidate(step) or "")[:12]]
         if state is State.MERGEABLE and not waits:
             train.append(step.name)
             ahead = progress.with_earlier([step], "merge_after")
-            names = [it.name for it in ahead if it.name in train]
-        found.append(Move(step.name, verb, command(progress, verb, *names), waits))
+            words = [it.name for it in ahead if it.name in train]
+        found.append(Move(step.name, verb, command(progress, verb, *words), waits))
     condition = progress.plan.remove_after
     if condition and progress.removal_is_open() and not (removal := progress.removal()).stands:
         early = (it.name for it in progress.before_cleanup() if not progress.deployment(it))

@@ -20,6 +20,7 @@ _WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s;&|()<>'"=]+)""")
 _MENTION = re.compile(r"[\w-]+")
 _PLAN = re.compile(rb"^(\xef\xbb\xbf)?change_id *:", re.MULTILINE)
 _MOST_LISTED = 20
+_LOADED_UNASKED = ("conftest.py", "__init__.py")
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,9 @@ class Scripts:
     _mentions: dict[str, set[str]] = field(default_factory=dict)
 
     def inputs(self, command: str) -> Inputs:
-        paths = sorted(self._reach(command) | self._unclaimed)
+        # One that names no file, such as a bare `pytest`, may find any of them.
+        reached = self._reach(command) or (set() if self.among_code else self._own)
+        paths = sorted(reached | self._unclaimed)
         listed = {f"script {path}": self._blobs[path] for path in paths}
         if len(listed) <= _MOST_LISTED:
             return listed
@@ -64,7 +67,10 @@ class Scripts:
 
     @cached_property
     def _unclaimed(self) -> set[str]:
-        return set() if self.among_code else self._own.difference(*map(self._reach, self.commands))
+        if self.among_code:
+            return set()
+        implicit = {path for path in self._own if posixpath.basename(path) in _LOADED_UNASKED}
+        return self._closure(implicit | self._own.difference(*map(self._reach, self.commands)))
 
     @cached_property
     def _by_name(self) -> dict[str, set[str]]:
@@ -77,13 +83,15 @@ class Scripts:
 
     def _reach(self, command: str) -> set[str]:
         if command not in self._reached:
-            reached: set[str] = set()
-            new = self._named_by(command)
-            while new:
-                reached |= new
-                new = self._mentioned_in(new) - reached
-            self._reached[command] = reached
+            self._reached[command] = self._closure(self._named_by(command))
         return self._reached[command]
+
+    def _closure(self, new: set[str]) -> set[str]:
+        reached: set[str] = set()
+        while new:
+            reached |= new
+            new = self._mentioned_in(new) - reached
+        return reached
 
     def _named_by(self, command: str) -> set[str]:
         named: set[str] = set()

@@ -159,7 +159,8 @@ def _verify(work: Work, step: Step) -> Outcome:
     return Outcome(step.name, True, f"passed its proofs, and is {progress.state(step)}")
 
 
-def approve(work: Work, step: Step) -> Outcome:
+def approve(work: Work, step: Step, reviewed: str | None) -> Outcome:
+    """`reviewed` is the commit that the caller means, in case another has been handed off since."""
     progress = work.progress
     work.require_governor("approve", [step])
     progress.require_sound()
@@ -169,6 +170,10 @@ def approve(work: Work, step: Step) -> Outcome:
         return Outcome(step.name, False, order.refusal("approved", waits))
     authority.require_others_work(progress, step)
     inputs = progress.approval_inputs(step)
+    candidate, git = inputs["candidate"], progress.repo(step.repository).git
+    if reviewed is not None and git.resolve(f"{reviewed}^{{commit}}") != candidate:
+        why = f"its candidate is {candidate[:7]}, not {reviewed}"
+        return Outcome(step.name, False, f"is not approved: {why}")
     if not progress.approval(step).stands:
         progress.add(Approved(step=step.name, inputs=inputs), work.caller)
-    return Outcome(step.name, True, f"is approved at {inputs['candidate'][:7]}")
+    return Outcome(step.name, True, f"is approved at {candidate[:7]}")
