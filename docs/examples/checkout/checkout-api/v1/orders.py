@@ -1,0 +1,2 @@
+def event_for(order):
+    return {"address_line": order["address_line"]}

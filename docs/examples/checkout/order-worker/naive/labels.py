@@ -1,0 +1,2 @@
+def label_for(event):
+    return ", ".join(event["address"]["lines"]).upper()

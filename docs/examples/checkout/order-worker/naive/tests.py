@@ -1,0 +1,3 @@
+from labels import label_for
+
+assert label_for({"address": {"lines": ["Dock 4", "Leith"]}}) == "DOCK 4, LEITH"

@@ -1,0 +1,2 @@
+def label_for(event):
+    return event["address_line"].upper()

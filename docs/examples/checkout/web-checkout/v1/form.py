@@ -1,0 +1,2 @@
+def order_for(lines):
+    return {"address_line": ", ".join(lines)}
