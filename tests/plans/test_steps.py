@@ -225,3 +225,45 @@ def test_no_session_writes_evidence_but_the_coordinator_commits_it(world):
         assert "a plan's evidence" in agent.ask_to_run("rm -r v2.remit-evidence")
     lead.run("git add v2.remit-evidence && git commit -qm Evidence")
     assert world.plans.committed() == [f"v2.remit-evidence/{record.name}"]
+
+
+def test_a_revision_closes_a_question_for_every_command(world):
+    world.plan("ask", "api", "Allow docs", "--revision")
+    assert "an answer to question" in world.plan("next").stdout
+    world.revise(PLAN + "invariants: [Docs wait]\n")
+    assert "question" not in world.plan("next").stdout
+    status = json.loads(world.plan("status", "--json").stdout)
+    assert (status["open_questions"], status["signals"]["stops_for_missing_rules"]) == ([], 1)
+
+
+def test_a_handoff_in_another_clone_is_of_that_clone(world, tmp_path):
+    world.api.git("clone", "-q", ".", str(tmp_path / "job"))
+    job = replace(world, api=replace(world.api, root=tmp_path / "job"))
+    commit = job.work()
+    report = world.handoff(terminal=job.api)
+    assert (report["passed"], report["candidate"]) == (True, commit)
+
+
+def test_owning_the_folder_around_evidence_does_not_free_it(world):
+    world.plans.write("docs/v2/plan.yaml", PLAN.replace("BASE", world.base))
+    world.plans.write("docs/old/notes.md", "old\n")
+    world.plans.commit_all()
+    world.plans.ok("remit", "init")
+    world.plans.ok("remit", "assign", "writer", "docs/")
+    world.plans.ok("remit", "plan", "ask", "docs/v2/plan.yaml", "api", "Why?")
+    writer = Agent(world.plans.session("writer"), "one")
+    for command in "rm -r docs", "rm -rf docs/v2", "git clean -fd docs", "find docs -delete":
+        assert "a plan's evidence" in writer.ask_to_run(command)
+    assert writer.ask_to_run("rm -r docs/old") is None
+
+
+def test_the_coordinator_edits_no_code_and_no_implementer_poses_as_it(world):
+    tree = world.start()
+    lead = Agent(world.api.session("lead"), "one")
+    assert "lead" in lead.ask_to_write(str(world.api.root / "src/a.py"))
+    assert "worktree" in lead.ask_to_write(str(tree.root / "src/a.py"))
+    assert "coordinates" in world.plan("handoff", "api", terminal=lead.terminal).stderr
+    agent = Agent(tree, "two")
+    for verb in "approve", "merge", "deploy", "observe":
+        assert "only a person" in world.plan(verb, "api", terminal=agent.terminal).stderr
+    assert "REMIT_SESSION" in agent.ask_to_run(f"REMIT_SESSION=lead remit plan merge {world.file}")

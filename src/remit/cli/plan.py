@@ -122,7 +122,7 @@ def handoff(
     file: str, name: str, candidate: str | None, repository: Path | None, as_json: bool
 ) -> None:
     """Check a commit against the plan, and run `accept` on it."""
-    progress, step = _open(file, name, repository)
+    progress, step = _open(file, name, repository, in_any_clone=True)
     outcome = hand_off(progress, step, current_caller(), revision=candidate, here=_here(), say=hint)
     record = outcome.record
     if as_json:
@@ -182,13 +182,17 @@ def _committed(file: str) -> Plan:
     return committed
 
 
-def _open(file: str, name: str, checkout: Path | None = None) -> tuple[Progress, Step]:
-    committed = _committed(file)
+def _open(
+    file: str, name: str, checkout: Path | None = None, *, in_any_clone: bool = False
+) -> tuple[Progress, Step]:
+    committed, here = _committed(file), _here()
+    repository = steps_named(committed, name)[0].repository
+    if in_any_clone and here and not checkout and tasks.is_other_clone(here, committed, repository):
+        checkout = here.root
     if checkout:
-        repository = steps_named(committed, name)[0].repository
         committed = replace(committed, paths=((repository, checkout.resolve()),))
     progress = Progress(committed, os.environ)
-    return progress, tasks.step_meant(progress, name, _here())
+    return progress, tasks.step_meant(progress, name, here)
 
 
 def _report(progress: Progress, step: Step, outcome: Outcome) -> Iterator[str]:

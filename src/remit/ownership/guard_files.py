@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 
 from remit.repo import AGENT_WORK, GATE_WORK, OWNERSHIP, Repo
 
@@ -48,6 +49,7 @@ _NAMED_SENTINEL = re.escape(f"{AGENT_WORK}/.run-lock-")
 _IN_TREE = f"^{_any_of(AT_ROOT)}|^{_NAMED_SENTINEL}|^\\.git/?\\Z|/{_any_of(_CLIENT_SETTINGS)}"
 _IN_TREE_BY_FOLDING = {False: re.compile(_IN_TREE), True: re.compile(_IN_TREE, re.IGNORECASE)}
 _USER_SETTINGS = re.compile(_any_of(IN_HOME))
+_EVIDENCE_NOTES = "remit/evidence-v1"
 _LINKABLE = (OWNERSHIP, *_CLIENT_SETTINGS)
 _STEPS = {step for name in _LINKABLE for step in (name, name.partition("/")[0])}
 
@@ -60,6 +62,23 @@ def is_guard_file(path: str, folds_case: bool) -> bool:
 def is_evidence(path: str) -> bool:
     """Whether it is among a plan's records, which only remit's commands write."""
     return ".remit-evidence/" in f"{path}/".lower()
+
+
+def note_evidence(repo: Repo, folder: Path) -> None:
+    """So that the guard knows which folders hold evidence, without a search."""
+    name = repo.relative(str(folder))
+    if name not in evidence_folders(repo):
+        notes = repo.common_dir / _EVIDENCE_NOTES
+        notes.mkdir(parents=True, exist_ok=True)
+        (notes / os.urandom(6).hex()).symlink_to(name)
+
+
+def evidence_folders(repo: Repo) -> list[str]:
+    """Those that this clone has written to. Any other came from git, which can restore it."""
+    notes = f"{repo.common_dir}/{_EVIDENCE_NOTES}"
+    if not os.access(notes, os.F_OK):
+        return []
+    return [os.readlink(entry) for entry in os.scandir(notes) if entry.is_symlink()]
 
 
 def link_targets(repo: Repo) -> list[str]:

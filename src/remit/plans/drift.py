@@ -72,7 +72,8 @@ def _measure(progress: Progress, step: Step, candidate: str) -> Drift:
         )
     if on_target:
         drift.changed = _own_changes(progress, step, git.changed_between(floor, candidate))
-        drift.notes.append(f"{name} has this commit already, ahead of any proof")
+        if drift.changed:
+            drift.notes.append(f"{name} has this commit already, ahead of any proof")
     else:
         drift.changed = _changes(target, floor, fork, candidate)
         _judge_movement(progress, step, target, drift, candidate)

@@ -39,7 +39,6 @@ def hand_off(
     authority.refuse_coordinator(progress, caller, "hand a step off")
     if progress.landing(step):
         raise RemitError(f"{step.name} is merged already. Further work takes a new step.")
-    questions.close_revised(progress, caller)
     questions.require_unblocked(progress, step, progress.blocks(step))
     candidate, source = _candidate(progress, step, revision, here, say)
     drift = measure(progress, step, candidate)

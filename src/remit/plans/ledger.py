@@ -92,6 +92,8 @@ class Question(Record, frozen=True, kw_only=True, tag="question"):
     text: str
     revision: bool = False
     """It proposes a change to the plan."""
+    about: str = ""
+    """From `Progress.plan_text`."""
 
 
 class Answer(Record, frozen=True, kw_only=True, tag="answer"):

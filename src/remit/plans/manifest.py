@@ -111,7 +111,10 @@ def repo_of(plan: Plan, name: str, env: Mapping[str, str]) -> Repo:
         if (repo := next(Repo.around(place, env), None)) and repo.root == place:
             return repo
     tried = " or ".join(printable(str(place)) for place in resolved)
-    raise RemitError(f"there is no git repository {name} at {tried}. Give its `path` in the plan.")
+    raise RemitError(
+        f"there is no git repository {name} at {tried}. Give its `path` in the plan, or for a "
+        "handoff, --repository."
+    )
 
 
 def _on_disk(file: Path | str) -> bytes:

@@ -12,6 +12,7 @@ import msgspec
 from remit.errors import RemitError
 from remit.gate.process import Say
 from remit.identity import Caller
+from remit.ownership.guard_files import note_evidence
 from remit.plans import evidence
 from remit.plans.evidence import Combination, Dependencies, Piece, judge
 from remit.plans.ledger import (
@@ -104,6 +105,7 @@ class Progress:
             candidate = record.candidate if isinstance(record, HandedOff) else None
             known["target"] = record.target or self.target(step.repository, candidate).name
             self.pin(step.repository, candidate or record.base)
+        note_evidence(self.home, self.ledger.folder)
         stored = self.ledger.add(msgspec.structs.replace(record, by=caller.key, **known))
         self.refresh()
         return stored
@@ -200,8 +202,16 @@ class Progress:
         return last if last and last.passed and last.candidate == self.candidate(step) else None
 
     def open_questions(self, step: Step | None = None) -> list[Question]:
+        """A new text of the plan answers what was asked about the old one."""
         answered = {answer.question for answer in self.all(Answer)}
-        return [it for it in self.all(Question, step) if it.id not in answered]
+        unanswered = (it for it in self.all(Question, step) if it.id not in answered)
+        return [it for it in unanswered if it.about in ("", self.plan_text())]
+
+    @_remembered
+    def plan_text(self) -> str:
+        """The id of the plan's blob, which a shallow clone can compare too."""
+        name = self.home.relative(str(self.plan.file))
+        return self.home.git.resolve(f"{self.plan_commit}:{name}") or ""
 
     def with_earlier(self, steps: Iterable[Step], order: str = "deploy_after") -> list[Step]:
         """These steps, and all that come before them in one of the two orders."""

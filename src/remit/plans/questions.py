@@ -14,12 +14,11 @@ LONGEST = 10_000
 
 def ask(progress: Progress, step: Step, caller: Caller, text: str, *, revision: bool) -> Question:
     text = _checked(text, "QUESTION")
-    close_revised(progress, caller)
     same = (
         it for it in progress.open_questions(step) if (it.text, it.revision) == (text, revision)
     )
     return next(same, None) or progress.add(
-        Question(step=step.name, text=text, revision=revision), caller
+        Question(step=step.name, text=text, revision=revision, about=progress.plan_text()), caller
     )
 
 
@@ -44,16 +43,6 @@ def answered(progress: Progress, step: Step) -> list[tuple[str, str]]:
     asked = {question.id: question.text for question in progress.all(Question, step)}
     answers = progress.all(Answer, step)
     return [(asked[it.question], it.text) for it in answers if it.question in asked]
-
-
-def close_revised(progress: Progress, caller: Caller) -> None:
-    """A new text of the plan answers what was asked about the old one."""
-    git, name = progress.home.git, progress.home.relative(str(progress.plan.file))
-    for question in progress.open_questions():
-        then = question.plan_commit and git.resolve(f"{question.plan_commit}:{name}")
-        if then and then != git.resolve(f"{progress.plan.commit}:{name}"):
-            text = f"The plan was revised, in {progress.plan.commit}."
-            progress.add(Answer(step=question.step, question=question.id, text=text), caller)
 
 
 def require_unblocked(progress: Progress, step: Step, waits: list[str]) -> None:

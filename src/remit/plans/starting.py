@@ -31,7 +31,6 @@ def start(progress: Progress, step: Step, caller: Caller, name: str | None, say:
             raise RemitError(f"{step.name} is merged already.")
         tree = tasks.worktree_of(progress, step)
         session = _session(progress, step, caller, name, tree)
-        questions.close_revised(progress, caller)
         if tree is None:
             questions.require_unblocked(progress, step, progress.start_waits(step))
             _require_free(repo, session)

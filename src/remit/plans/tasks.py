@@ -1,7 +1,12 @@
 """Which step a command means, what it may change, and where its work is done."""
 
+import re
+from contextlib import suppress
+
+from remit.errors import RemitError
 from remit.ownership.allowlist import literal_pattern
 from remit.plans.envelope import command_for, steps_named
+from remit.plans.manifest import repo_of
 from remit.plans.model import Plan, Step
 from remit.plans.progress import Progress
 from remit.repo import Repo
@@ -16,6 +21,18 @@ def step_meant(progress: Progress, name: str, here: Repo | None) -> Step:
     own = (step for step in steps if here and is_for(here, progress.plan, step))
     unmerged = (step for step in steps[:-1] if not progress.landing(step))
     return next(own, None) or next(unmerged, steps[-1])
+
+
+def is_other_clone(here: Repo, plan: Plan, repository: str) -> bool:
+    """Whether `here` has that repository's base commit, and is nothing that the plan names."""
+    base = plan.repository(repository).base or ""
+    if not (re.fullmatch("[0-9a-f]{7,}", base) and here.git.resolve(f"{base}^{{commit}}")):
+        return False
+    for known in plan.repositories:
+        with suppress(RemitError):
+            if repo_of(plan, known.name, here.env).common_dir == here.common_dir:
+                return False
+    return True
 
 
 def task_of(progress: Progress, step: Step) -> Task:

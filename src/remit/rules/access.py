@@ -6,7 +6,13 @@ from functools import cached_property
 
 from remit.identity import Caller, Kind
 from remit.ownership.allowlist import Allowlist
-from remit.ownership.guard_files import AT_ROOT, is_evidence, is_guard_file, link_targets
+from remit.ownership.guard_files import (
+    AT_ROOT,
+    evidence_folders,
+    is_evidence,
+    is_guard_file,
+    link_targets,
+)
 from remit.ownership.partition import Partition
 from remit.ownership.roles import Role, is_builder, job_of
 from remit.repo import AGENT_WORK, Repo
@@ -295,7 +301,13 @@ class Access:
         """Whether the patterns alone show that everything beneath `folder` is the caller's."""
         if is_evidence(folder) or (self.task and not self.task.covers(folder)):
             return False
-        return self.has_to_itself(folder) and self.duties.leave_all_in(folder)
+        if not (self.has_to_itself(folder) and self.duties.leave_all_in(folder)):
+            return False
+        return not any(it.startswith(f"{folder}/") for it in self._evidence_folders)
+
+    @cached_property
+    def _evidence_folders(self) -> list[str]:
+        return evidence_folders(self.repo)
 
     def has_to_itself(self, folder: str) -> bool:
         """The same, leaving aside its role and the contracts."""
