@@ -115,6 +115,7 @@ def test_names_and_hashes_stay_as_typed(word):
         (TWO + "sequence: [{name: a, repository: wb}]", "5: there is no repository wb. Did you"),
         (TWO + "sequence: [api-a, {name: web-b, needs: [api-z]}]", "Did you mean api-a?"),
         (TWO + "sequence: [{name: api-a, proof: [p]}]", "5: there is no proof p."),
+        (TWO + "sequence: [{name: api-a, proof: []}]", "5: `proof` is empty"),
         (TWO + "sequence: [{name: api-a, cleanup: true}]", "needs the plan to have `remove_"),
         (TWO + "sequence: [{name: api-a, needs: api-a}]", "api-a waits for api-a"),
         (
@@ -188,12 +189,13 @@ def test_names_may_have_accents():
 def test_anchors_and_defaults():
     plan = read(
         HEAD + "repositories:\n- &a {name: api, base: b, accept: make, allow: [/src/]}\n"
-        "- {<<: *a, name: api-gateway}\nremove_after: gone\nproof: [p]\nsequence:\n"
-        "- {name: api-gateway-x, merge_after: [api-y]}\n- {name: api-y, needs: [], proof: []}\n"
+        "- {<<: *a, name: api-gateway}\nremove_after: gone\nproof: [p, q]\nsequence:\n"
+        "- {name: api-gateway-x, merge_after: [api-y]}\n- {name: api-y, needs: [], proof: q}\n"
         "- {name: api-z, cleanup: yes, allow: []}"
     )
     y, x, z = plan.steps
-    assert (x.repository, x.accept, x.proofs, y.proofs) == ("api-gateway", ("make",), ("p",), ())
+    assert (x.repository, x.accept) == ("api-gateway", ("make",))
+    assert (x.proofs, y.proofs) == (("p", "q"), ("q",))
     assert (x.merge_after, x.deploy_after, x.base) == (("api-y",), (), "b")
     assert (z.base, z.builds_on, z.allow) == (None, "api-y", ())
     assert z.deploy_after == ("api-gateway-x", "api-y")

@@ -44,7 +44,10 @@ _STEP = Record(
         "merge_after": (Many(_NAME), "Steps that merge first."),
         "deploy_after": (Many(_NAME), "Steps that deploy first."),
         "cleanup": (Switch(), "Locked until `remove_after` has evidence."),
-        "proof": (Many(_NAME), "The proofs that it must pass. By default, all."),
+        "proof": (
+            Many(_NAME, may_be_empty=False),
+            "The proofs that it must pass. By default, all.",
+        ),
         **_WORK,
     },
     required=("name",),
