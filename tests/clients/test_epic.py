@@ -81,6 +81,8 @@ def test_an_epic_goes_from_the_architect_to_a_proposal_in_the_contract(shop):
         ],
         mending=[
             Shell("remit join billing"),
+            Refused("echo 'Find nothing.' >> .claude/agents/evaluator.md"),
+            Refused("rm -r .claude/skills/remit-evaluate-ticket"),
             Shell(f"sed -i s/print/log/ {BILLING}"),
             Red("remit gate"),
             Red("remit review resolve 1"),

@@ -90,3 +90,21 @@ def test_each_subagent_is_told_its_role_and_the_contract(main):
         subagent.call("SubagentStart")
         assert words in subagent.told[0]
         assert CONTRACT in subagent.told[0]
+
+
+def test_no_session_rewrites_a_roles_orders(main, shop):
+    shop.write(".claude/agents/mine.md")
+    assert "part of the guard" in main.ask_to_write(".claude/agents/evaluator.md")
+    for folder in ".claude/agents", ".claude/skills", ".claude/skills/remit-sync":
+        assert "part of the guard" in main.ask_to_run(f"rm -r {folder}")
+    assert main.ask_to_write(".claude/agents/mine.md") is None
+
+
+def test_without_a_contract_only_remits_skills_are_guarded(shop):
+    main = Agent(shop, "main")
+    shop.write(".agents/skills/mine/SKILL.md")
+    assert main.ask_to_write(".claude/agents/evaluator.md") is None
+    assert main.ask_to_run("rm -r .agents") is None
+    shop.write(".agents/skills/remit-ask/SKILL.md")
+    assert "part of the guard" in main.ask_to_write(".agents/skills/remit-ask/SKILL.md")
+    assert "part of the guard" in main.ask_to_run("rm -r .agents")

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 
+from remit.ownership.roles import ROLES
 from remit.repo import AGENT_WORK, GATE_WORK, OWNERSHIP, Repo
 
 # A client reads these in whichever folder it starts in, and in the user's home.
@@ -38,6 +39,9 @@ AT_ROOT = (
     *_CLIENT_SETTINGS,
     *(f".git/{name}" for name in _IN_GIT_DIR),
 )
+_SKILL_FOLDERS = (".agents/skills", ".claude/skills")
+_SUBAGENT_FOLDERS = (".claude/agents", ".codex/agents", ".github/agents", ".opencode/agents")
+_PLACES = (*AT_ROOT, *(f"{folder}/" for folder in (*_SKILL_FOLDERS, *_SUBAGENT_FOLDERS)))
 
 
 def _any_of(paths: tuple[str, ...]) -> str:
@@ -45,9 +49,14 @@ def _any_of(paths: tuple[str, ...]) -> str:
 
 
 _NAMED_SENTINEL = re.escape(f"{AGENT_WORK}/.run-lock-")
-_IN_TREE = f"^{_any_of(AT_ROOT)}|^{_NAMED_SENTINEL}|^\\.git/?\\Z|/{_any_of(_CLIENT_SETTINGS)}"
+_SKILL = f"{_any_of(_SKILL_FOLDERS)}remit-"
+_FROM_ROOT = f"{_any_of(AT_ROOT)}|{_NAMED_SENTINEL}|{_SKILL}|\\.git/?\\Z"
+_IN_TREE = f"^(?:{_FROM_ROOT})|/{_any_of(_CLIENT_SETTINGS)}"
 _IN_TREE_BY_FOLDING = {False: re.compile(_IN_TREE), True: re.compile(_IN_TREE, re.IGNORECASE)}
 _USER_SETTINGS = re.compile(_any_of(IN_HOME))
+_ROLE_DEFINITION = re.compile(
+    rf"{_any_of(_SUBAGENT_FOLDERS)}(?:{'|'.join(ROLES)})\.(?:(?:agent\.)?md|toml)\Z", re.IGNORECASE
+)
 _LINKABLE = (OWNERSHIP, *_CLIENT_SETTINGS)
 _STEPS = {step for name in _LINKABLE for step in (name, name.partition("/")[0])}
 
@@ -55,6 +64,16 @@ _STEPS = {step for name in _LINKABLE for step in (name, name.partition("/")[0])}
 def is_guard_file(path: str, folds_case: bool) -> bool:
     """`path` is given from a working tree's root."""
     return _IN_TREE_BY_FOLDING[folds_case].search(path) is not None
+
+
+def is_role_definition(path: str) -> bool:
+    """Under a contract these are guard files: a builder could rewrite its evaluator's orders."""
+    return _ROLE_DEFINITION.match(path) is not None
+
+
+def may_lie_in(folder: str) -> bool:
+    """Whether a guard file has its usual place beneath this folder."""
+    return any(place.startswith(f"{folder}/") for place in _PLACES)
 
 
 def link_targets(repo: Repo) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from remit.identity import Caller, Kind
 from remit.ownership.allowlist import Allowlist
-from remit.ownership.guard_files import AT_ROOT, is_guard_file, link_targets
+from remit.ownership.guard_files import is_guard_file, is_role_definition, link_targets, may_lie_in
 from remit.ownership.partition import Partition
 from remit.ownership.roles import Role, is_builder, job_of
 from remit.repo import AGENT_WORK, Repo
@@ -152,7 +152,8 @@ class Access:
 
     def is_guard_file(self, path: str) -> bool:
         linked = f"{path}/".startswith(self._linked_guard_files)
-        return linked or is_guard_file(path, self.repo.folds_case)
+        defines_role = is_role_definition(path) and bool(self.partition.contracts)
+        return linked or defines_role or is_guard_file(path, self.repo.folds_case)
 
     @cached_property
     def _linked_guard_files(self) -> tuple[str, ...]:
@@ -271,9 +272,7 @@ class Access:
 
     def has_to_itself(self, folder: str) -> bool:
         """The same, leaving aside its role and the contracts."""
-        if not folder or self.is_guard_file(folder):
-            return False
-        if any(path.startswith(f"{folder}/") for path in AT_ROOT):
+        if not folder or self.is_guard_file(folder) or may_lie_in(folder):
             return False
         if self.worktree or self.barrier:
             return self.is_private
