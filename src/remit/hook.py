@@ -19,7 +19,7 @@ from remit.repo import Repo
 from remit.rules import Context, Refusal
 from remit.runtimes import RUNTIMES, Call, Event, Runtime, guests
 from remit.runtimes.base import DEADLINE_SECONDS
-from remit.sessions import callers, heard, holds, notices, presence, routes, shell_calls
+from remit.sessions import callers, findings, heard, holds, notices, presence, routes, shell_calls
 
 _LAST_CHANCE_SECONDS = 5
 """What is left for a call that a hung warm process has sat on."""
@@ -132,12 +132,14 @@ def _after_tool(call: Call, context: Context, home: Repo, defer: Defer) -> Itera
     # A file check may take seconds, and may change the file, so the checkpoint comes first.
     checkpoints.after_call(context, call.command, call.writes, at_once if checks else defer)
     defer(partial(_clear_holds, home, context.caller))
+    if call.command:
+        findings.catch_up(home)  # The command may have been a review in a sandbox.
     if checks:
         # Imported here because most repositories have no such check.
-        from remit.gate.file_checks import findings
+        from remit.gate import file_checks
 
         with suppress(RemitError, OSError):
-            yield from findings(context, call.command, call.writes)
+            yield from file_checks.findings(context, call.command, call.writes)
 
 
 def _clear_holds(home: Repo, caller: Caller) -> None:

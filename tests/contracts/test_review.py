@@ -6,6 +6,7 @@ from remit.sessions import halts
 from tests.agents import Agent
 from tests.contracts.valve import ROLES, entries, remit, sandboxed, sync, with_contract
 from tests.gate.support import configure
+from tests.rules.helpers import refusal_of
 
 FEES = "src/billing/fees.py"
 
@@ -58,6 +59,26 @@ def test_what_an_evaluating_subagent_found_is_not_its_parents_to_withdraw(shop):
     evaluator.run(f"remit review add blocking Broken. --path {FEES}")
     remit(parent.terminal, "review", "resolve", "1", status=1)
     assert "is resolved" in evaluator.run("remit review resolve 1")
+
+
+def test_an_owners_evaluator_closes_only_what_that_session_found(shop):
+    billing = Agent(with_contract(shop).session("billing"), "one")
+    add(shop)
+    billing.subagent("first", "evaluator").run(f"remit review add blocking Broken. --path {FEES}")
+    second = billing.subagent("second", "evaluator")
+    assert "started by its owner" in second.run("remit review resolve 1 2>&1 || true")
+    assert "marked as mended" in second.run("remit review resolve 1 --mended")
+    assert "is resolved" in second.run("remit review resolve 2")
+    assert listed(shop) == [(1, "mended", "billing")]
+
+
+def test_a_subagent_that_is_denied_its_role_is_no_evaluator(shop):
+    architect = Agent(with_contract(shop).session("orders"), "one").subagent("a", "architect")
+    add(shop)
+    why = "A subagent of orders cannot have the role architect"
+    assert why in architect.ask_to_write("code-contract.md")
+    assert why in architect.run("remit review resolve 1 2>&1 || true")
+    assert listed(shop) == [(1, "open", "billing")]
 
 
 def test_a_finding_stops_a_required_commit(shop):
@@ -134,6 +155,15 @@ def test_a_finding_from_a_sandbox_counts_and_is_kept_later(shop):
     remit(shop, "status")
     shop.git("clean", "-fdxq")
     assert listed(shop) == [(1, "open", "billing")]
+
+
+def test_the_hook_keeps_and_announces_a_finding_from_a_sandbox(shop):
+    billing, clean = Agent(shop.session("billing"), "one"), "git clean -fdx .agent-work"
+    sandboxed(shop.session("review"), "review", "add", "blocking", "Broken.", "--path", FEES)
+    assert ".agent-work/gate" in refusal_of(billing.scratch, clean)
+    billing.run("ls")
+    assert "Broken." in "".join(billing.told)
+    assert refusal_of(billing.scratch, clean) is None
 
 
 def test_drift_and_patterns_become_entries(shop):

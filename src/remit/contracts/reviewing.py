@@ -16,8 +16,10 @@ from remit.ownership.partition import Partition, session_names, unknown_session
 from remit.ownership.roles import job_of
 from remit.repo import Repo
 from remit.rules.access import Access
+from remit.rules.role_advice import your_role
 from remit.sessions import findings, presence, worktrees
 from remit.sessions.findings import Finding
+from remit.sessions.roles import role_denied
 from remit.sessions.tenure import Tenure
 
 _WHY = {
@@ -108,7 +110,8 @@ def move(repo: Repo, caller: Caller, numbers: Sequence[int], to: findings.State)
 
 def _require_allowed(finding: Finding, to: findings.State, access: Access) -> None:
     caller, number = access.caller, finding.id
-    owns = findings.owner_of(finding, access.tenure) == caller
+    owner = findings.owner_of(finding, access.tenure)
+    owns = owner == caller
     if finding.state == "proposed":
         sync = Contract(finding.kind).command("sync")
         raise RemitError(f"finding {number} became a pending entry. Those are decided by: {sync}")
@@ -117,6 +120,14 @@ def _require_allowed(finding: Finding, to: findings.State, access: Access) -> No
     if to == "mended" and not finding.is_red:
         raise RemitError(f"finding {number} is resolved already.")
     judges = caller.is_person or access.role == role_for("evaluator", finding.kind)
+    if judges and role_denied(caller, access.partition):
+        raise RemitError(f"finding {number} is not yours to resolve. {your_role(access)}")
+    if judges and to == "resolved" and owner and _overrules_for(owner, caller, finding.author):
+        raise RemitError(
+            f"finding {number} is from {finding.author}, and you were started by its owner, "
+            f"{owner}.\nLeave it to an evaluator from another session, or to the user. "
+            f"To tell them that it is mended: remit review resolve {number} --mended"
+        )
     # A subagent has its parent's identity, but what it has found is not the parent's to withdraw.
     wrote = (caller, caller.descent) == (finding.author, finding.author.descent)
     if judges or (to == "mended" if owns else wrote):
@@ -130,6 +141,12 @@ def _require_allowed(finding: Finding, to: findings.State, access: Access) -> No
         f"finding {number} is for an evaluator, its author or the user to resolve, "
         f"and you are {caller}."
     )
+
+
+def _overrules_for(owner: Caller, judge: Caller, author: Caller) -> bool:
+    """An owner may have its work reviewed, but must not get round an outsider's review that way."""
+    is_owners = owner.kind is CallerKind.NAMED and judge.parent == owner.name
+    return is_owners and author != owner and author.parent != owner.name
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,17 @@
 from remit.ownership.contracts import Contract
 from remit.ownership.roles import is_builder, job_of, keeps_contract, kind_of
 from remit.rules.access import Access
+from remit.sessions.roles import role_denied
 from remit.text import printable, some_of
 
 
 def your_role(access: Access) -> str:
     role, kind, settings = access.role, kind_of(access.role), access.partition.settings
+    if denied := role_denied(access.caller, access.partition):
+        return (
+            f"A subagent of {printable(access.caller.parent)} cannot have the role {denied}, so "
+            "you may only read. Tell the user to start this step from a session with no name."
+        )
     if role == "test-implementer":
         patterns = some_of([line.text for line in settings.tests.lines], limit=20)
         return f"Your role is {role}, which writes only the test paths in its remit: {patterns}"

@@ -20,7 +20,7 @@ from remit.rules.refusal import (
 )
 from remit.rules.suggestions import FEW_NAMES, scoped_command
 from remit.rules.survey import Survey, is_cache, nested_worktrees, surveys, trees_beneath
-from remit.sessions import halts
+from remit.sessions import findings, halts
 from remit.text import some_of
 
 _ENOUGH_OBSTACLES = 5000
@@ -102,7 +102,8 @@ def _is_beside_the_point(sweep: Sweep, path: str, kind: Pool, access: Access) ->
         resets = sweep.action in (Action.DISCARD, Action.UNSTAGE) and not sweep.files.pathspecs
         return resets and access.is_private
     if path.startswith(f"{GATE_WORK}/"):
-        return halts.would_outlast_clean(access.repo)  # All else there, the gate makes anew.
+        # All else there, the gate makes anew.
+        return halts.would_outlast_clean(access.repo) and findings.would_outlast_clean(access.repo)
     return path.startswith(nested_worktrees(access))  # Git spares those unless forced twice.
 
 

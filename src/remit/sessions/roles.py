@@ -20,6 +20,13 @@ def role_of(caller: Caller, partition: Partition, starting: contracts.Kind | Non
     return _within(typed, parents) if caller.parent else typed
 
 
+def role_denied(caller: Caller, partition: Partition) -> Role | None:
+    """What a subagent's type asks for, if its parent cannot give that and it may only read."""
+    typed = role_of_type(caller.agent_type, partition)
+    given = role_of(caller, partition)
+    return typed if given == "evaluator" and typed != given else None
+
+
 def role_of_type(
     agent_type: str, partition: Partition, starting: contracts.Kind | None = None
 ) -> Role | None:
