@@ -88,3 +88,26 @@ def test_a_damaged_record_fails_closed(shop, record):
     shop.write(RECORD, record)
     assert RECORD in refusal_of_write(shop.session("billing"), CODE)
     assert shop.remit("check").returncode == 1
+
+
+def test_a_contract_outlasts_the_clean_that_takes_its_record(shop):
+    billing = shop.session("billing")
+    start_contract(shop)
+    shop.write(CONTRACT, RULES)
+    shop.git("add", CONTRACT)
+    shop.git("clean", "-fdxq")
+    assert "waits for a contract" in refusal_of_write(billing, CODE)
+    shop.remit("contract", "approve")
+    shop.git("clean", "-fdxq")
+    assert refusal_of_write(billing, CODE) is None
+    assert "remit contract propose" in refusal_of_write(billing, CONTRACT)
+    assert shop.sh(suggestion(shop.remit("contract", "status").stderr)).returncode == 0
+    assert shop.read(RECORD).endswith(RULES)
+
+
+def test_a_contract_ends_with_both_files_and_its_text_is_not_lost(shop):
+    approve_contract(shop)
+    shop.git("rm", "--quiet", CONTRACT, RECORD)
+    assert json.loads(shop.remit("contract", "status", "--json").stdout) == []
+    assert shop.sh(suggestion(shop.remit("contract", "status").stderr)).returncode == 0
+    assert (shop.read(CONTRACT), state(shop)) == (RULES, "unapproved")

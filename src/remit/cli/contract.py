@@ -73,7 +73,7 @@ def approve(kind: Kind) -> None:
     repo = current_repo()
     found = approval.find(repo, kind)
     content = approval.worth_approving(repo, found)
-    if found.is_approved(content):
+    if found.is_approved(content) and approval.is_on_record(repo, found):
         click.echo(f"{printable(found.path)} is approved already.")
         return
     _print_changes(found, content)
@@ -115,6 +115,8 @@ def status(as_json: bool) -> None:
         print_table([_row(repo, each) for each in contracts])
     else:
         hint("There is no contract. To start one: remit contract init")
+    for path, lost in approval.losses(repo):
+        hint(f"{printable(path)} is gone. To bring it back: {lost.command('init')}")
 
 
 for _command in propose, sync, align:

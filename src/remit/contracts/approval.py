@@ -4,16 +4,17 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 from remit import files
 from remit.contracts.outline import OUTLINES, pending_heading
 from remit.errors import BusyError, RemitError, UsageError
-from remit.ownership.contracts import Contract, Kind, with_lf
+from remit.ownership.contracts import RECORDS, Contract, Kind, with_lf
 from remit.ownership.guard_files import is_guard_file
-from remit.ownership.partition import Partition
+from remit.ownership.partition import Partition, spare_record, spares_dir
 from remit.repo import AGENT_WORK, Repo
 from remit.text import printable, quote
 
@@ -34,6 +35,7 @@ def lock(repo: Repo) -> Iterator[None]:
     It is on the `ownership/` folder itself, which needs no right to write and which no clean-up
     removes. Filelock can lock only a file that it may write.
     """
+    repo.ownership_dir.mkdir(exist_ok=True)
     descriptor = os.open(repo.ownership_dir, os.O_RDONLY)
     deadline = time.monotonic() + _WAIT_SECONDS
     try:
@@ -50,14 +52,14 @@ def start(repo: Repo, kind: Kind, folder: str | None) -> tuple[Contract, list[st
     """The contract, and the files that had to be made. One that is there is never changed."""
     if folder and not _can_hold_contract(repo, folder):
         raise UsageError(f"a contract cannot be kept in {quote(folder)}; choose another folder")
-    repo.ownership_dir.mkdir(exist_ok=True)
     with lock(repo):
         known = Partition.load(repo).contracts.get(kind)
         contract = known or Contract(kind, _folder_in_use(repo, kind) if folder is None else folder)
         if folder is not None and folder != contract.folder:
             contract = _moved(repo, contract, folder)
+        last = known or spare_record(repo, os.path.basename(contract.approved_file)) or contract
         contents = {
-            contract.path: contract.approved or OUTLINES[kind].encode(),
+            contract.path: last.approved or OUTLINES[kind].encode(),
             contract.pending_path: pending_heading(kind).encode(),
         }
         for path in contents:
@@ -66,15 +68,37 @@ def start(repo: Repo, kind: Kind, folder: str | None) -> tuple[Contract, list[st
         made = [path for path in contents if not (repo.main_root / path).exists()]
         for path in made:
             files.replace(repo.main_root / path, contents[path])
-        if contract != known:
-            files.replace(repo.main_root / contract.approved_file, contract.record)
+        if contract != known or not is_on_record(repo, contract):
+            _record(repo, contract)
     return contract, made
 
 
 def approve(repo: Repo, contract: Contract, content: bytes) -> None:
     """Builders hear of it on their next call, since the hook sees that the record has changed."""
-    record = replace(contract, approved=content).record
-    files.replace(repo.main_root / contract.approved_file, record)
+    _record(repo, replace(contract, approved=content))
+
+
+def is_on_record(repo: Repo, contract: Contract) -> bool:
+    """If not, only this clone's spare copy keeps it in force."""
+    return (repo.main_root / contract.approved_file).exists()
+
+
+def losses(repo: Repo) -> Iterator[tuple[str, Contract]]:
+    """The records and approved texts that are gone, and of which this clone has a spare copy."""
+    in_force = Partition.load(repo).contracts
+    for name, kind in RECORDS.items():
+        if contract := in_force.get(kind):
+            if not is_on_record(repo, contract):
+                yield contract.approved_file, contract
+        elif (spare := spare_record(repo, name)) and spare.approved:
+            yield spare.path, spare
+
+
+def _record(repo: Repo, contract: Contract) -> None:
+    file = repo.main_root / contract.approved_file
+    files.replace(file, contract.record)
+    with suppress(RemitError, OSError):  # In a sandbox, the git directory may be read-only.
+        files.replace(Path(spares_dir(repo), file.name), contract.record)
 
 
 def current_text(repo: Repo, contract: Contract) -> bytes | None:

@@ -25,7 +25,8 @@ class Partition:
     @classmethod
     def load(cls, repo: Repo) -> "Partition":
         """The files are read each time. Only what is made of the same bytes is remembered."""
-        return _partition_of(tuple(sources(repo).items()), repo.folds_case)
+        found = sources(repo)
+        return _partition_of(tuple((found | _lost_records(repo, found)).items()), repo.folds_case)
 
     @property
     def pattern_lists(self) -> list[Allowlist]:
@@ -118,8 +119,34 @@ def load_settings(repo: Repo) -> Settings:
 
 
 def has_contract(repo: Repo) -> bool:
-    """Told without reading a file."""
-    return any(os.access(f"{repo.ownership_dir}/{name}", os.F_OK) for name in RECORDS)
+    """Whether there may be one. Told without reading a file."""
+    places = (*(f"{repo.ownership_dir}/{name}" for name in RECORDS), spares_dir(repo))
+    return any(os.access(place, os.F_OK) for place in places)
+
+
+def spares_dir(repo: Repo) -> str:
+    """Where a copy of each contract's record is kept, out of the reach of `git clean`."""
+    return f"{repo.state_dir}/contracts"
+
+
+def spare_record(repo: Repo, name: str) -> Contract | None:
+    try:
+        with open(f"{spares_dir(repo)}/{name}", "rb") as file:
+            return parse_record(name, file.read())
+    except (OSError, BrokenFileError):
+        return None
+
+
+def _lost_records(repo: Repo, found: Mapping[str, bytes]) -> dict[str, bytes]:
+    """A contract stays in force for as long as its file is there, even if its record is not."""
+    if not os.access(spares_dir(repo), os.F_OK):
+        return {}
+    spares = {name: spare_record(repo, name) for name in RECORDS if name not in found}
+    return {
+        name: spare.record
+        for name, spare in spares.items()
+        if spare and (repo.main_root / spare.path).exists()
+    }
 
 
 def sources(repo: Repo) -> dict[str, bytes]:

@@ -60,4 +60,5 @@ class Duties:
             changed = os.lstat(self.repo.root / path).st_ctime_ns
         except OSError:
             return True
-        return changed <= os.stat(self.repo.main_root / contract.approved_file).st_mtime_ns
+        record = self.repo.main_root / contract.approved_file
+        return record.exists() and changed <= record.stat().st_mtime_ns
