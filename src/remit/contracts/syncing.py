@@ -79,7 +79,7 @@ def listing(inbox: Inbox) -> list[Listed]:
         warnings = [f"incomplete: it has no {label}:" for label in entry.lacks]
         warnings += [f"there is no {path}" for path in missing]
         if section and not sections.find(contract, section):
-            longer = [it for it in titles if section.lower() in it.lower()]
+            longer = [it for it in titles if section.lower().removesuffix("s") in it.lower()]
             meant = f" Did you mean {longer[0]}?" if longer else did_you_mean(section, titles)
             warnings.append(f"{section} would be a new section.{meant}")
         place = f"{inbox.contract.pending_path}:{entry.start + 1}"
