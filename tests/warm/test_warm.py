@@ -99,6 +99,15 @@ def test_a_slow_call_holds_up_nobody(billing):
         assert "would stage" in waiting.result()[0]
 
 
+def test_one_caller_in_a_hurry_does_not_make_the_pool_grow(billing):
+    script = (
+        "import sys; from remit.warm import client\n"
+        "assert all(client.ask(client.HOOK, ('claude',), sys.argv[1].encode()) for _ in range(500))"
+    )
+    billing.ok(sys.executable, "-c", script, payload(billing, "Write", file_path=OWN))
+    assert len(processes_of(billing)) <= 6
+
+
 def test_a_hung_one_is_passed_over_and_replaced(billing):
     hung = processes_of(billing)
     signal_all(billing, signal.SIGSTOP)

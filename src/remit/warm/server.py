@@ -2,51 +2,24 @@
 
 import gc
 import os
-import select
 import socket
 import sys
 import time
 from contextlib import suppress
 
 from remit.warm import programs, worker
+from remit.warm.pool import Pool
 
 IDLE_SECONDS = 600
-_SPARE_IDLE_SECONDS = 10
-_SPARE_DELAY_SECONDS = 0.001
-"""This leaves a call to the first worker if that is free. It has the warmest caches."""
-_HIRING_SECONDS = 0.004
-"""What a new worker costs its first caller. A busy one may well be free sooner."""
 _TICK_SECONDS = 1
-_MOST_WORKERS = 64
 
 
 def serve(listener: socket.socket, path: str, idle_seconds: float) -> None:
-    """Until the first worker ends, the socket is another's or gone, or remit's code changes."""
+    """Until it is idle, the socket is another's or gone, or remit's code changes."""
     watched = [path, *_sources()]
     stamps, looked = _stamps(watched), time.monotonic()
-    lifeline, ours = os.pipe()  # Workers see it close, even if we are killed.
-
-    def hire(patience: float, delay: float) -> int:
-        if pid := os.fork():
-            return pid
-        try:
-            os.close(ours)
-            worker.work(listener, lifeline, patience, delay)
-        finally:
-            os._exit(0)
-
-    def has_caller(seconds: float) -> bool:
-        return bool(select.select([listener], [], [], seconds)[0])
-
-    listener.setblocking(False)
-    workers = {first := hire(idle_seconds, 0)}
-    while first in workers:
-        if has_caller(_TICK_SECONDS):
-            time.sleep(_HIRING_SECONDS)
-            if has_caller(0) and len(workers) < _MOST_WORKERS:
-                workers.add(hire(_SPARE_IDLE_SECONDS, _SPARE_DELAY_SECONDS))
-                time.sleep(_HIRING_SECONDS)
-        workers = {pid for pid in workers if not os.waitpid(pid, os.WNOHANG)[0]}
+    pool = Pool(listener, worker.work, idle_seconds)
+    while pool.tend(_TICK_SECONDS):
         if time.monotonic() - looked >= _TICK_SECONDS:
             looked = time.monotonic()
             if _stamps(watched) != stamps:

@@ -3,14 +3,13 @@
 import io
 import marshal
 import os
-import select
 import signal
 import socket
 import struct
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stderr, redirect_stdout, suppress
 
 from remit import processes
@@ -23,10 +22,10 @@ _DEFERRED_SECONDS = 120
 _LOCAL_PEERPID = (0, 2)  # macOS
 
 
-def work(listener: socket.socket, lifeline: int, patience: float, delay: float) -> None:
+def work(callers: Iterable[socket.socket]) -> None:
     """Any failure ends the worker, and its caller goes on without."""
     confinement = client.confinement("self")
-    while connection := _next_caller(listener, lifeline, patience, delay):
+    for connection in callers:
         deferred: list[Callable[[], None]] = []
         with connection, suppress(EOFError, ConnectionError):
             connection.settimeout(_REQUEST_SECONDS)
@@ -39,21 +38,6 @@ def work(listener: socket.socket, lifeline: int, patience: float, delay: float) 
             task()
         signal.alarm(0)
         os.chdir("/")
-
-
-def _next_caller(
-    listener: socket.socket, lifeline: int, patience: float, delay: float
-) -> socket.socket | None:
-    """None if there has been none for `patience` seconds, or the server has gone."""
-    deadline = time.monotonic() + patience
-    while (left := deadline - time.monotonic()) > 0:
-        if lifeline in select.select([listener.fileno(), lifeline], [], [], left)[0]:
-            break
-        if delay:
-            time.sleep(delay)
-        with suppress(BlockingIOError, ConnectionError):  # Another worker was quicker.
-            return listener.accept()[0]
-    return None
 
 
 def _answer(connection: socket.socket, pid: int, defer: Defer) -> None:
