@@ -190,10 +190,11 @@ def test_without_python_a_session_is_stopped_and_a_person_warned(shop, monkeypat
 @pytest.mark.parametrize("layout", [default, tracked_folder])
 def test_only_a_commit_starts_python(shop, layout, monkeypatch):
     layout(shop)
-    monkeypatch.setattr(sys, "executable", str(hook(shop, "../python", 'echo "$5" >>../started')))
+    monkeypatch.setattr(sys, "executable", str(hook(shop, "../python", 'echo "$*" >>../started')))
     githooks.install(shop.repo)
     shop.write(OWN)
     shop.ok("sh", "-c", "git add src && git reset -q && git switch -qc topic && git stash -q")
     assert not (shop.root / "../started").exists()
     commit(shop, session="")
-    assert shop.read("../started").split() == ["prepare", "plain"]
+    actions = [line.split(".calls ")[1].split()[1] for line in shop.read("../started").splitlines()]
+    assert actions == ["prepare", "plain"]
