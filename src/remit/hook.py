@@ -171,7 +171,7 @@ def respond(request: Request) -> int:
 
 def _in_time(work: Callable[[], None]) -> None:
     """The session's next call waits for deferred work, and must still have time for its own."""
-    with suppress(_Overdue), _deadline(DEADLINE_SECONDS - _LAST_CHANCE_SECONDS):
+    with suppress(_Overdue, Exception), _deadline(DEADLINE_SECONDS - _LAST_CHANCE_SECONDS):
         work()
 
 

@@ -32,6 +32,9 @@ _TABLES = (
     "refusals (id INTEGER PRIMARY KEY, time REAL NOT NULL, session TEXT, problem TEXT NOT NULL)",
 )
 
+_Identity = tuple[str, int, int, int, int]
+"""A file's name, and what differs once it is replaced or its permissions change."""
+
 
 class Schema(NamedTuple):
     """A database in remit's folder. What must outlive an uninstall has one of its own."""
@@ -95,28 +98,35 @@ def damage(repo: Repo) -> str | None:
     return f"{file_of(repo)}: {faults[0]}" if faults else None
 
 
+def close_deleted() -> bool:
+    """Let go of the databases that are gone. True if those were all that this process had open."""
+    gone = [it for it in _idle if _identity(it[0]) != it]
+    for identity in gone:
+        _idle.pop(identity).close()
+    return bool(gone) and not _idle
+
+
 def _name_of(repo: Repo, schema: Schema) -> str:
     return f"{repo.agent_work_dir if schema.in_working_tree else repo.state_dir}/{schema.file}"
 
 
-def _identity(file: str) -> str:
-    """Differs once the file is replaced, or its permissions change. Empty if there is none."""
+def _identity(file: str) -> _Identity | None:
     try:
         found = os.stat(file)
     except (FileNotFoundError, NotADirectoryError):
-        return ""
-    return f"{file} {found.st_dev} {found.st_ino} {found.st_mode} {found.st_uid}"
+        return None
+    return file, found.st_dev, found.st_ino, found.st_mode, found.st_uid
 
 
-_idle: dict[str, sqlite3.Connection] = {}
+_idle: dict[_Identity, sqlite3.Connection] = {}
 """By their file's identity, oldest first. To connect takes ten times as long as to ask."""
 
 
 @contextmanager
-def _connection(file: str, identity: str) -> Iterator[sqlite3.Connection]:
+def _connection(file: str, identity: _Identity | None) -> Iterator[sqlite3.Connection]:
     """One that nobody else is using. It is kept only if all went well, so it holds no lock."""
     try:
-        database = _idle.pop(identity, None) or sqlite3.connect(
+        database = (identity and _idle.pop(identity, None)) or sqlite3.connect(
             file, _WAIT_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:

@@ -12,7 +12,9 @@ from pathlib import Path
 import pytest
 
 import remit
-from remit.launch import quick_command
+from remit import hook
+from remit.launch import Request, quick_command
+from remit.sessions import heard
 from tests.clients.namespace import require_namespaces
 from tests.commits.support import OWN, PAUSE, PEERS
 from tests.warm.support import allowing_warm, eventually, folder_of, processes_of, signal_all, warm
@@ -87,6 +89,63 @@ def test_the_entry_points_use_it_too(billing):
     assert "pathspec" not in result.stderr
 
 
+def test_an_entry_point_starts_it_outside_a_sandbox(shop):
+    script = (
+        "from remit.warm import cold, scripts\n"
+        "cold._is_sandboxed = lambda: False; scripts.check_run_lock()"
+    )
+    with allowing_warm(shop) as terminal:
+        terminal.ok(sys.executable, "-c", script)
+        eventually(lambda: any(folder_of(shop).glob("*.socket")))
+
+
+@pytest.mark.parametrize("closing", [">&-", "2>&-"])
+def test_a_closed_stream_changes_no_exit_status(billing, closing):
+    for path, status in (OWN, 0), (PEERS, 2):
+        assert (
+            billing.run("sh", "-c", f"check-file-ownership {path} {closing}").returncode == status
+        )
+
+
+def test_a_variable_with_no_name_does_not_end_it(billing):
+    assert write(billing, OWN, command=["env", "=odd", *TRACED]) == (None, True)
+
+
+def test_its_starters_signal_settings_reach_no_other_caller(shop):
+    script = (
+        "import os, signal, sys; signal.signal(signal.SIGCHLD, signal.SIG_IGN)\n"
+        "signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGALRM})\n"
+        "os.execv(sys.argv[1], sys.argv[1:])"
+    )
+    shop.write("ownership/remit.toml", '[gate]\nfile-check = { "*.py" = "! echo faulty {path}" }\n')
+    with allowing_warm(shop.session("billing")) as billing:
+        write(billing, OWN, command=[sys.executable, "-c", script, *HOOK])
+        eventually(lambda: write(billing, OWN)[1])
+        done = json.loads(payload(billing, "Write", file_path=OWN))
+        done["hook_event_name"] = "PostToolUse"
+        assert "faulty" in billing.ok(*HOOK, stdin=json.dumps(done))
+        signal_all(billing, signal.SIGALRM)
+        eventually(lambda: not processes_of(billing))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only /proc shows a deleted file")
+def test_it_lets_go_of_a_deleted_repository_and_leaves_with_the_last(billing, tmp_path):
+    def open_files():
+        folders = [Path(f"/proc/{it.pid}/fd") for it in processes_of(billing)]
+        return {os.path.realpath(it) for folder in folders for it in folder.iterdir()}
+
+    other = shutil.copytree(billing.root, tmp_path / "other")
+    for root in [billing.root, other] * 3:
+        write(billing, OWN, cwd=root)
+    assert f"{other}/.git/remit/state.db" in open_files()
+    shutil.rmtree(other)
+    eventually(lambda: not any(it.startswith(f"{other}/") for it in open_files()))
+    assert write(billing, OWN) == (None, True)
+    billing.with_env(REMIT_SESSION="").ok("remit", "uninstall")
+    eventually(lambda: not processes_of(billing))
+    assert os.listdir(folder_of(billing)) == []
+
+
 def test_a_slow_call_holds_up_nobody(billing):
     script = f'#!/bin/sh\n{PAUSE}\nexec {shutil.which("git")} "$@"\n'
     slow_git = billing.write("../bin/git", script, executable=True).parent
@@ -97,6 +156,19 @@ def test_a_slow_call_holds_up_nobody(billing):
         assert write(billing, OWN) == (None, True)
         billing.write("../home/go")
         assert "would stage" in waiting.result()[0]
+
+
+def test_deferred_work_that_fails_costs_no_checkpoint_and_no_worker(shop, monkeypatch):
+    billing, deferred = shop.session("billing"), []
+    monkeypatch.chdir(shop.root)
+    monkeypatch.setattr(os, "environ", billing.env)
+    monkeypatch.setattr(heard, "note", lambda *_: 1 / 0)
+    stdin = payload(billing, "Write", file_path=OWN).encode()
+    hook.respond(Request(["claude"], stdin, deferred.append))
+    for work in deferred:
+        work()
+    (calls,) = (shop.root / ".git/remit/calls").iterdir()
+    assert OWN in calls.read_text()
 
 
 def test_one_caller_in_a_hurry_does_not_make_the_pool_grow(billing):

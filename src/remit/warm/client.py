@@ -24,10 +24,15 @@ def main(program: str, *arguments: str) -> None:
 
         sys.exit(cold.run(program, arguments, stdin, time.monotonic() - began))
     status, output, errors = answer
-    for stream, text in (sys.stdout, output), (sys.stderr, errors):
-        stream.buffer.write(text)
-        stream.flush()
+    show(output, errors)
     posix._exit(status)  # There is nothing to tidy, and that takes a millisecond.
+
+
+def show(output: bytes, errors: bytes) -> None:
+    for stream, text in (sys.stdout, output), (sys.stderr, errors):
+        if text and stream:  # The caller may have closed it.
+            stream.buffer.write(text)
+            stream.flush()
 
 
 def allow_imports() -> None:

@@ -25,7 +25,9 @@ _FRESH_SECONDS = 0.5
 
 def run(program: str, arguments: Sequence[str], stdin: bytes, waited: float) -> int:
     # Only a runtime's hook is sure to be outside the sandboxes that last for one command.
-    if program == client.HOOK and not os.environ.get(PROBE_VARIABLE):
+    if program != client.HOOK:
+        start_unless_sandboxed()
+    elif not os.environ.get(PROBE_VARIABLE):
         with suppress(OSError):
             start()
     return programs.run(program, Request(arguments, stdin, waited=waited))

@@ -8,8 +8,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from remit import state
+
 _MOST_WORKERS = 64
 _SPARE_IDLE_SECONDS = 30
+_QUIET_SECONDS = 1
 _SPARE_DELAY_SECONDS = 0.001
 _HIRING_SECONDS = 0.004
 """What a new worker costs its first caller. A busy one may well be free sooner."""
@@ -54,12 +57,15 @@ class Pool:
                 os._exit(0)
 
     def _callers(self, rank: int) -> Iterator[socket.socket]:
-        """Until there has been none for a long while, or the server has gone."""
+        """Until there has been none for a long while, or the server or the repositories go."""
         patience = _SPARE_IDLE_SECONDS if rank else self._idle_seconds
         deadline, awaited = time.monotonic() + patience, [self._listener.fileno(), self._lifeline]
         while (left := deadline - time.monotonic()) > 0:
-            if self._lifeline in select.select(awaited, [], [], left)[0]:
+            ready = select.select(awaited, [], [], min(left, _QUIET_SECONDS))[0]
+            if self._lifeline in ready or (not ready and state.close_deleted()):
                 return
+            if not ready:
+                continue
             if rank:
                 time.sleep(_SPARE_DELAY_SECONDS)
                 if any(self._free[:rank]):

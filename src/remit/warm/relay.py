@@ -46,10 +46,7 @@ class Call:
     def _follow(self) -> int | None:
         while (kind := self._next_kind()) != DECLINED:
             output, errors, *details = marshal.loads(client.receive(self.connection))
-            for stream, text in (sys.stdout, output), (sys.stderr, errors):
-                if text and stream:
-                    stream.buffer.write(text)
-                    stream.flush()
+            client.show(output, errors)
             if kind == DONE:
                 return int(details[0])
             if kind == WORKER:

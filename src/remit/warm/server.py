@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import socket
 import sys
 import time
@@ -15,7 +16,7 @@ _TICK_SECONDS = 1
 
 
 def serve(listener: socket.socket, path: str, idle_seconds: float) -> None:
-    """Until it is idle, the socket is another's or gone, or remit's code changes."""
+    """Until it is of no use, the socket is another's or gone, or remit's code changes."""
     watched = [path, *_sources()]
     stamps, looked = _stamps(watched), time.monotonic()
     pool = Pool(listener, worker.work, idle_seconds)
@@ -45,7 +46,16 @@ def _stamps(paths: list[str]) -> list[tuple[int, int] | None]:
     return stamps
 
 
+def _reset_signals() -> None:
+    """With its starter's, it might miss every deadline, or take any failed git for a success."""
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    for number in signal.valid_signals() - {signal.SIGPIPE, signal.SIGXFSZ}:  # Python's own doing
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def main(path: str, listening: str, starting: str) -> None:
+    _reset_signals()
     asked_for = os.stat(f"{path}.new").st_ctime_ns
     programs.load()
     if any(os.stat(source).st_ctime_ns > asked_for for source in _sources()):

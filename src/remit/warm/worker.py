@@ -3,7 +3,6 @@
 import io
 import marshal
 import os
-import signal
 import socket
 import struct
 import sys
@@ -18,7 +17,6 @@ from remit.warm import client, programs
 from remit.warm.remote import Remote
 
 _REQUEST_SECONDS = 5
-_DEFERRED_SECONDS = 120
 _LOCAL_PEERPID = (0, 2)  # macOS
 
 
@@ -33,10 +31,8 @@ def work(callers: Iterable[socket.socket]) -> None:
             if client.confinement(str(pid := _peer(connection))) == confinement:
                 _answer(connection, pid, deferred.append)
         os.sched_yield()  # The caller may have been woken on this very core.
-        signal.alarm(_DEFERRED_SECONDS)
         for task in deferred:
             task()
-        signal.alarm(0)
         os.chdir("/")
 
 
@@ -58,6 +54,8 @@ def _answer(connection: socket.socket, pid: int, defer: Defer) -> None:
 
 
 def _adopt(env: dict[bytes, bytes]) -> None:
+    env.pop(b"", None)  # A process can be given a variable with no name, but cannot set one.
+    tempfile.tempdir = None
     if env != _adopted:
         for name in _adopted.keys() - env.keys():
             del os.environb[name]
@@ -65,7 +63,6 @@ def _adopt(env: dict[bytes, bytes]) -> None:
         _adopted.clear()
         _adopted.update(env)
         time.tzset()
-        tempfile.tempdir = None
 
 
 _adopted = dict(os.environb)
