@@ -51,6 +51,7 @@ COMMANDS = {
     "Companions": {
         "contract": ("contract", "Agree on the rules first, and change them by proposal."),
         "review": ("review", "Record what a review has found, in four buckets."),
+        "room": ("room", "Talk with agents in other repositories, and write into none."),
     },
     "For runtimes": {
         "hook": ("hook", "Answer a runtime's hook call, given on stdin."),
