@@ -28,15 +28,21 @@ def rooms_folder(env: Mapping[str, str]) -> Path:
 
 def awaiting_approval(repo: Repo, caller: Caller) -> list[str]:
     """The rooms in which this session has received what no person has approved since."""
-    session = Session(caller, repo, repo.env)
-    heard = session.records(HEARD)
+    if not os.path.exists(f"{_rooms_folder(repo.env)}/{RECORDS}/sessions"):
+        return []
+    selves = (Session(each, repo, repo.env) for each in (caller, *_without_name(repo, caller)))
+    heard = (record for session in selves for record in session.records(HEARD))
     return sorted({room for room, file in heard if _number(file) > approved(repo.env, room)})
 
 
-def carry_over(repo: Repo, old: Caller, new: Caller) -> None:
-    """A session that takes a name is still the one that heard."""
-    for room, file in Session(old, repo, repo.env).records(HEARD):
-        Session(new, repo, repo.env).hear(room, _number(file))
+def _without_name(repo: Repo, caller: Caller) -> list[Caller]:
+    """Who a session was before it joined under a name, and still is outside its repository."""
+    from remit import state  # SQLite is slow to import, and sending a message needs none.
+
+    if caller.kind is not Kind.NAMED:
+        return []
+    rows = state.query(repo, "SELECT id FROM names WHERE session = ?", caller.key)
+    return [Caller(Kind.UNNAMED, runtime_id) for (runtime_id,) in rows]
 
 
 class Session(NamedTuple):
@@ -120,10 +126,10 @@ def make_private_folder(folder: Path) -> None:
 
 
 def _rooms_folder(env: Mapping[str, str]) -> str:
-    state = env.get("XDG_STATE_HOME", "")
-    if not os.path.isabs(state):
-        state = f"{env.get('HOME') or os.path.expanduser('~')}/.local/state"
-    return f"{state}/remit/rooms"
+    base = env.get("XDG_STATE_HOME", "")
+    if not os.path.isabs(base):
+        base = f"{env.get('HOME') or os.path.expanduser('~')}/.local/state"
+    return f"{base}/remit/rooms"
 
 
 def _number(file: Path) -> int:
