@@ -166,7 +166,7 @@ def test_nudges_come_once_for_each_state_and_hold_no_text(app, tool, start):
 
 
 def test_a_watcher_that_times_out_never_keeps_an_agent_from_stopping(tool):
-    assert tool.nudges() and tool.nudges(stopping=True)  # noqa: PT018
+    assert len(tool.nudges()) == len(tool.nudges(stopping=True)) == 1
     with pytest.raises(BusyError):
         tool.receive()
     assert (len(tool.nudges()), tool.nudges(stopping=True)) == (1, [])

@@ -86,6 +86,13 @@ def test_text_comes_from_stdin_up_to_the_limit(app):
     assert app.room.head().last == 2
 
 
+def test_a_list_is_text_and_a_mistyped_option_is_not(app):
+    app.ok("send", "talk", "--vouch", "-h is taken", "- this\n- that", "--as", "app")
+    sent = app.room.message(2)
+    assert (sent.text, sent.vouches) == ("- this\n- that", ("-h is taken",))
+    assert app.run("send", "talk", "--for-persn").returncode == 2
+
+
 def test_send_does_not_wait_on_a_terminal(app):
     ends = pty.openpty()
     place = {"cwd": app.terminal.root, "env": app.terminal.env}

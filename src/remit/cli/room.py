@@ -6,9 +6,11 @@ An agent runs `send` and `wait` at every turn, so what they can do without is im
 import json
 import math
 import os
+import re
 import sys
 from contextlib import suppress
 from dataclasses import asdict
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -30,7 +32,19 @@ _seat = click.option("--as", "seat", metavar="SEAT", help="Your seat, if you hol
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Text that starts with a dash, as a list does, is no option."""
+        for index, (before, word) in enumerate(pairwise(args), 1):
+            is_text = re.match(r"-[^=\s]*\s", word) and before not in ("--vouch", "--charter")
+            if is_text and "--" not in args:
+                return super().parse_args(ctx, [*args[:index], *args[index + 1 :], "--", word])
+        return super().parse_args(ctx, args)
+
+
 class _Rooms(click.Group):
+    command_class = _Command
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
