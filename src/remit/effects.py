@@ -166,6 +166,14 @@ class LandCommit(Effect):
 
 
 @dataclass(frozen=True)
+class Publish(Effect):
+    """Commit, merge, push or land, in whichever repository."""
+
+    after_hearing: str | None = None
+    """A room that the same command reads or waits in first. Empty if its name is unknown."""
+
+
+@dataclass(frozen=True)
 class Amend(Effect):
     """Replace the commit that is HEAD now."""
 
@@ -279,6 +287,19 @@ class SetVariable(Effect):
 class RunRemit(Effect):
     directory: str
     arguments: tuple[str, ...]
+    homes: tuple[tuple[str, str], ...] = ()
+    """Its values for HOME and XDG_STATE_HOME, where the command sets them."""
+
+    @property
+    def room_verb(self) -> str:
+        """Such as `wait`, for `remit room wait`."""
+        return "".join(self.arguments[1:2]) if self.arguments[0] == "room" else ""
+
+    @property
+    def room(self) -> str:
+        """The room that such a command names, if that comes first."""
+        name = "".join(self.arguments[2:3])
+        return "" if name.startswith("-") else name
 
 
 @dataclass(frozen=True)

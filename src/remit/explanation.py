@@ -17,6 +17,7 @@ _ALWAYS_THE_SAME: dict[type[effects.Effect], tuple[str, ...]] = {
     effects.LandCommit: ("commit", "a commit made by hand"),
     effects.PushStash: ("add to the stash",),
     effects.RunFullCheck: ("run", "the full check"),
+    effects.Publish: ("commit, merge or push",),
     effects.UseEnvironment: ("use", "the test environment"),
 }
 

@@ -2,19 +2,22 @@
 
 import os
 import re
+import shlex
 import traceback
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from remit.effects import Commit, CreateBranch, Effect, Write
+from remit.effects import Commit, CreateBranch, Effect, Publish, Write
 from remit.errors import BrokenFileError, RemitError
 from remit.identity import Caller
 from remit.ownership.partition import load_settings
 from remit.ownership.settings import Options
 from remit.repo import Repo
 from remit.rules import Context, Refusal, judge
+from remit.rules.agreeing import judge_embargo
 from remit.rules.committing import staged_commit
+from remit.rules.refusal import Abroad
 from remit.sessions import branches, presence, refusals
 from remit.sessions.tenure import Tenure
 from remit.text import some_of
@@ -32,6 +35,7 @@ _Evidence = Callable[[Repo, Caller, Sequence[str]], list[str]]
 class Verdict:
     refusal: str | None = None
     warnings: tuple[str, ...] = ()
+    abroad: Abroad | None = None
 
 
 def check_writes(paths: Iterable[str], context: Context) -> Verdict:
@@ -76,6 +80,14 @@ def check_effects(effects: Sequence[Effect], context: Context) -> Verdict:
     return _decide(lambda: effects, context)
 
 
+def check_publishing(arguments: Sequence[str], context: Context) -> Verdict:
+    """Judge a git command that is running, only by whether it must wait for a room's approval."""
+    if not judge_embargo(context):
+        return Verdict()
+    effects = effects_of(shlex.join(["git", *arguments]), context)
+    return check_effects([it for it in effects if isinstance(it, Publish)], context)
+
+
 def effects_of(command: str, context: Context) -> list[Effect]:
     if command not in context.effects:
         context.effects[command] = _read(command, context)
@@ -117,7 +129,7 @@ def _decide(read: Callable[[], Sequence[Effect]], context: Context) -> Verdict:
     # The verdict stands even if it cannot be noted, on a full disk or in a sandbox.
     with suppress(RemitError, OSError):
         _remember(effects, refusal, context)
-    return Verdict(str(refusal) if refusal else None)
+    return Verdict(str(refusal), abroad=refusal.abroad) if refusal else Verdict()
 
 
 def _remember(effects: Sequence[Effect], refusal: Refusal | None, context: Context) -> None:

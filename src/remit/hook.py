@@ -19,7 +19,17 @@ from remit.repo import Repo
 from remit.rules import Context, Refusal
 from remit.runtimes import RUNTIMES, Call, Event, Runtime, guests
 from remit.runtimes.base import DEADLINE_SECONDS
-from remit.sessions import callers, findings, heard, holds, notices, presence, routes, shell_calls
+from remit.sessions import (
+    callers,
+    findings,
+    heard,
+    holds,
+    kin,
+    notices,
+    presence,
+    routes,
+    shell_calls,
+)
 
 _LAST_CHANCE_SECONDS = 5
 """What is left for a call that a hung warm process has sat on."""
@@ -75,7 +85,7 @@ def _context(
         with suppress(RemitError, OSError):
             presence.note(home, caller, callers.client_of(call.origin))
         defer(partial(heard.note, home, runtime.name, call.event_name))
-    return Context(caller, directory, env, git_hooks_off=runtime.git_hooks_off, noted_in=home)
+    return Context(caller, directory, env, runtime.git_hooks_off, home, call.origin.session_id)
 
 
 def _judge(call: Call, context: Context) -> tuple[Context, str | None]:
@@ -83,7 +93,14 @@ def _judge(call: Call, context: Context) -> tuple[Context, str | None]:
         context = admission.join_if_asked(call.command or "", call.origin.own_id, context)
     except RemitError as error:
         return context, str(Refusal(str(error)))
-    return context, admission.admit(call.command, call.writes, context).refusal
+    verdict = admission.admit(call.command, call.writes, context)
+    if verdict.abroad and context.home:
+        with suppress(Exception):  # The refusal stands without the offer.
+            from remit.rooms.offers import to_ask
+
+            offer = to_ask(context.home, context.caller, *verdict.abroad)
+            return context, f"{verdict.refusal}\n{offer}"
+    return context, verdict.refusal
 
 
 def _react(
@@ -95,6 +112,11 @@ def _react(
         done = call.event is Event.AFTER_TOOL
         shell_env = {**env, SESSION_VARIABLE: ""} if call.withheld_name else env
         callers.note_command(origin, caller, call.command, shell_env, home, done=done)
+    if kin.has_been_in_a_room(home, caller):
+        with suppress(Exception):  # Checkpoints and holds must not suffer for a room.
+            from remit.rooms.calls import attend
+
+            yield from attend(runtime, call, context, home)
     match call.event:
         case Event.START:
             yield briefing(context)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from remit import lock, wiring
+from remit import lock, rooms, wiring
 from remit.contracts import approval, inbox, pending
 from remit.errors import RemitError
 from remit.identity import Caller, Kind
@@ -70,9 +70,11 @@ class Overview:
     contracts: list[ContractState]
     findings: list[dict[str, object]]
     """Those that keep a gate red, or would if they had an owner."""
+    rooms: list[rooms.Summary]
+    """Those in which a session of this repository sits, or has heard what awaits approval."""
 
     def as_json(self) -> dict[str, object]:
-        unused = [name for name in ("contracts", "findings") if not getattr(self, name)]
+        unused = [name for name in ("contracts", "findings", "rooms") if not getattr(self, name)]
         facts = {name: value for name, value in asdict(self).items() if name not in unused}
         return {**facts, "run_locks": [holder.as_json() for holder in self.run_locks]}
 
@@ -117,7 +119,13 @@ def survey(repo: Repo, caller: Caller) -> Overview:
         refused,
         [_contract(repo, it, found) for it in tenure.partition.contracts.values()],
         [findings.as_json(it, shared) for it in found if it.is_red],
+        [it for it in rooms.overview(repo.env) if _concerns(it, repo)],
     )
+
+
+def _concerns(room: rooms.Summary, repo: Repo) -> bool:
+    sessions = [*(seat.holder for seat in room.seats), *room.awaiting_approval]
+    return any(session.endswith(f" in {repo.main_root}") for session in sessions)
 
 
 def _contract(repo: Repo, contract: Contract, found: list[findings.Finding]) -> ContractState:

@@ -5,6 +5,7 @@ import os
 from remit import state
 from remit.rules.access import Access
 from remit.rules.refusal import worktree_command
+from remit.sessions import kin
 from remit.text import count, some_of
 
 
@@ -13,6 +14,8 @@ def reminder(access: Access) -> str | None:
     if access.barrier and access.workplace:
         access = Access(access.workplace.repo, access.caller)
     repo, session, paths = access.repo, access.caller.key, access.own_changes()
+    if paths and kin.awaited(repo, access.caller, repo.env):
+        return None
     told = state.query(repo, "SELECT path FROM reminders WHERE session = ?", session)
     if {os.fsdecode(path) for (path,) in told} & set(paths) or not (told or paths):
         return None

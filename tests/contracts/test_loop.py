@@ -77,10 +77,10 @@ def test_they_name_this_repositorys_paths(definitions):
 
 def test_only_a_contract_brings_its_files_and_init_follows_it(shop, tmp_path):
     shop.ok("remit", "init", "--runtime", "claude")
-    assert names(shop, ".claude/*") == {"settings.local.json"}
+    assert names(shop, ".claude/*/*") == {"remit-room"}
 
     assert "5 subagents in .claude/agents/" in shop.ok("remit", "contract", "init")
-    assert names(shop, ".claude/skills/*") == {f"remit-{step}" for step in STEPS}
+    assert names(shop, ".claude/skills/*") == {f"remit-{step}" for step in (*STEPS, "room")}
     shop.ok("remit", "init", "--runtime", "codex")
     assert "architect.toml" in names(shop, ".codex/agents/*")
 
@@ -96,11 +96,12 @@ def test_only_a_contract_brings_its_files_and_init_follows_it(shop, tmp_path):
     assert len(names(clone, ".claude/agents/*")) == 5
     clone.sh("rm ownership/remit.toml ownership/code-contract.approved")
     clone.ok("remit", "init", "--runtime", "claude")
-    assert names(clone, ".claude/*") == {"settings.local.json"}
+    assert names(clone, ".claude/*/*") == {"remit-room"}
 
 
 def test_a_contract_starts_where_the_skills_cannot_be_written(shop):
     shop.ok("remit", "init", "--runtime", "claude")
+    (shop.root / ".git/remit/definitions.v1.json").unlink()
     (shop.root / ".git/remit/definitions.v1.json").mkdir()
     assert "A person can run: remit init" in shop.ok("remit", "contract", "init")
     assert (shop.root / "code-contract.md").exists()

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from remit.effects import Action, CommitIndex, Matching, Pool, RunRemit, Sweep, Write
+from remit.effects import Action, CommitIndex, Matching, Pool, Publish, RunRemit, Sweep, Write
 from remit.shell import read_command
 from tests.scratch import Scratch, clean_environment
 
@@ -38,6 +38,8 @@ def read(tree):
 
     def in_short(text):
         effects = read_command(text, str(tree.root), tree.env)
-        return sorted(short(it) for it in effects if not isinstance(it, RunRemit | CommitIndex))
+        return sorted(
+            short(it) for it in effects if not isinstance(it, RunRemit | CommitIndex | Publish)
+        )
 
     return in_short

@@ -75,7 +75,7 @@ def test_the_source_is_the_simple_command_as_typed(tree):
     effects = read_command("ls; sudo git  add '.' >é # x\ngit save a", str(tree.root), tree.env)
     assert [effect.source for effect in effects] == ["sudo git  add '.' >é"] * 2 + [
         "git save a"
-    ] * 2
+    ] * 3
 
 
 def test_looking_up_an_alias_runs_nothing_of_the_command(empty):
@@ -93,7 +93,7 @@ def test_everyday_git_commands_ask_git_nothing(tree, monkeypatch):
         "git status; git log -p; git diff; git show; git branch --show-current; git stash list;"
         " git fetch; git add a && git commit -m fee && git push -u origin HEAD"
     )
-    assert len(read_command(command, str(tree.root), tree.env)) == 2
+    assert len(read_command(command, str(tree.root), tree.env)) == 4
     assert asked == []
 
 

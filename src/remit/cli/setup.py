@@ -12,6 +12,7 @@ from remit.lock_candidates import candidates
 from remit.ownership.partition import load_settings, session_names
 from remit.ownership.settings import FILE
 from remit.repo import Repo
+from remit.rooms import skill
 from remit.runtimes import RUNTIMES
 
 
@@ -41,7 +42,7 @@ def init(runtimes: tuple[str, ...]) -> None:
 
 
 def _teach(repo: Repo) -> None:
-    topics = {}
+    topics = {skill.TOPIC: skill.definitions()}
     with suppress(BrokenFileError):  # What is installed stays, until `ownership/` can be read.
         topics[loop.TOPIC] = loop.definitions(repo)
     for step in wiring.teach(repo, topics):

@@ -8,9 +8,11 @@ from remit import lock
 from remit.cli.common import current_caller, current_repo, json_option, print_json, table
 from remit.errors import RemitError
 from remit.overview import Overview, Session, survey
+from remit.rooms import Summary
 from remit.text import age, count, printable, some_of
 
 _REFRESH_SECONDS = 1
+_LONGEST_QUESTION = 200
 _OTHER_SCREEN, _FIRST_SCREEN, _HOME = "\x1b[?1049h\x1b[?7l", "\x1b[?7h\x1b[?1049l", "\x1b[H"
 _CLEAR_LINE, _CLEAR_BELOW = "\x1b[K", "\x1b[J"
 
@@ -77,6 +79,8 @@ def _board(overview: Overview) -> list[str]:
             for it in overview.findings
         )
         lines += ["", *table(found, ["FINDING", "BUCKET", "STATE", "OWNER", "WHERE", "WHAT"])]
+    for room in overview.rooms:
+        lines += ["", *map(printable, _room(room))]
     held = [
         f"Run lock{f' {holder.name}' * (holder.name != lock.DEFAULT)}: held by {holder}"
         for holder in overview.run_locks
@@ -92,6 +96,25 @@ def _board(overview: Overview) -> list[str]:
             [f"{age(now - it.time)} ago", it.session, it.problem] for it in overview.refusals
         )
         lines += ["", *table(refused, ["REFUSED", "SESSION", "WHAT"])]
+    return lines
+
+
+def _room(room: Summary) -> list[str]:
+    state = "concluded" if room.concluded else f"{count(room.rounds_left, 'round')} left"
+    lines = [f"Room {room.name}: {state}"]
+    for seat in () if room.concluded else room.seats:
+        notes = [f"{seat.unread} unread"] * bool(seat.unread) + ["no watcher"] * (not seat.armed)
+        lines.append(f"  {seat.name}: {', '.join([seat.holder, *notes])}")
+    for question in room.questions:
+        text = (question.text or "").partition("\n")[0][:_LONGEST_QUESTION]
+        asked = f"  {question.seat} asks the person (#{question.number})"
+        lines.append(f"{asked}: {text}" if text else asked)
+    if room.questions:
+        answer = f"read {room.name}" if room.concluded else f"say {room.name} TEXT"
+        lines.append(f"  To {'see it all' if room.concluded else 'answer'}: remit room {answer}")
+    if room.awaiting_approval:
+        lines.append(f"  Awaiting approval: {', '.join(room.awaiting_approval)}")
+        lines.append(f"  To let them commit: remit room approve {room.name}")
     return lines
 
 

@@ -50,9 +50,14 @@ while :; do
         stash) case $_r_next in list | show) exec "$_r_git" "$@" ;; esac; break ;;
         commit | add | stage | rm | mv | restore | reset | checkout | apply) break ;;
         update-index | read-tree | write-tree | checkout-index) break ;;
+        push | merge | pull | rebase | cherry-pick | revert | am)
+            # These wait for a person once the session has heard another agent in a room.
+            [ -f @@common_dir/remit/rooms-home.v1 ] && break
+            [ -d "${XDG_STATE_HOME:-${HOME-}/.local/state}/remit/rooms" ] && break
+            exec "$_r_git" "$@" ;;
         '' | -* | status | diff | log | show | rev-parse | rev-list | ls-files | ls-tree | grep | \
             blame | branch | tag | config | remote | cat-file | for-each-ref | show-ref | describe | \
-            symbolic-ref | merge-base | check-ignore | diff-* | fetch | push | worktree | reflog)
+            symbolic-ref | merge-base | check-ignore | diff-* | fetch | worktree | reflog)
             exec "$_r_git" "$@" ;;
     esac
     case $_r_seen in *" $_r_command "*) exec "$_r_git" "$@" ;; esac

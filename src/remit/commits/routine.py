@@ -11,7 +11,7 @@ from remit import foreground
 from remit.commits import index, locks, queue, share
 from remit.commits.arguments import CommitArguments
 from remit.commits.attempt import Attempt
-from remit.effects import Amend, Commit, Effect
+from remit.effects import Amend, Commit, Effect, Publish
 from remit.errors import BusyError, RemitError
 from remit.git import Git, literal, nul_separated
 from remit.identity import Caller
@@ -179,6 +179,7 @@ class Committer:
         root = str(self.repo.root)
         if halt := halts.why_halted(self.repo, self.caller):
             raise RemitError("\n".join(halt))
+        self._require(Publish())
         if asked.amends:
             self._require(Amend(root, source="git commit --amend"))
         if asked.reads_working_tree and not asked.asks:

@@ -20,6 +20,7 @@ _INDEX_WRITERS = (
     *("add", "stage", "rm", "mv", "restore", "reset", "checkout", "apply", "stash"),
     *("update-index", "read-tree", "write-tree", "checkout-index"),
 )
+_PUBLISHING = ("push", "merge", "pull", "rebase", "cherry-pick", "revert", "am")
 
 
 def run(git: Git, options: list[str], words: list[str]) -> int:
@@ -34,12 +35,24 @@ def run(git: Git, options: list[str], words: list[str]) -> int:
         from remit.sessions import callers
 
         return Committer(repo, callers.of_process(repo.env, repo), git, options).commit(arguments)
+    if command in _PUBLISHING:
+        _require_approval(repo, [command, *arguments])
     if not _is_brief_write(repo, git, command, arguments):
         return git.hand_over(*options, command, *arguments)
     queue.tidy(repo, caller)
     with index.draft(repo, f"{caller}'s git {command}", locks.deadline_of(repo)) as draft:
         git = git.with_env(GIT_INDEX_FILE=str(draft))
         return git.hand_over(*options, command, *arguments, then=partial(_publish, repo, draft))
+
+
+def _require_approval(repo: Repo, words: list[str]) -> None:
+    from remit import guard
+    from remit.rules import Context
+    from remit.sessions import callers
+
+    context = Context(callers.of_process(repo.env, repo), str(repo.root), repo.env)
+    if refusal := guard.check_publishing(words, context).refusal:
+        raise RemitError(refusal.removeprefix("remit: "))
 
 
 def _publish(repo: Repo, draft: Path, status: int) -> int:
@@ -61,7 +74,7 @@ def _locate(git: Git, options: Sequence[str]) -> Repo | None:
 def _expand_aliases(
     repo: Repo, git: Git, options: list[str], words: list[str]
 ) -> tuple[list[str], list[str]]:
-    seen = {"commit", *_INDEX_WRITERS}
+    seen = {"commit", *_INDEX_WRITERS, *_PUBLISHING}
     while (name := words[0]) not in seen:
         seen.add(name)
         alias = git.run(*options, "config", "--get", f"alias.{name}", ok=(0, 1))

@@ -69,6 +69,8 @@ def _run_masked(repo: Repo, stage: str, command: list[str], *, narrow: bool) -> 
 
 def _allows(repo: Repo, pid: str | None, stage: str, *, warn: bool = False) -> bool:
     """Judge the index. What passes is approved for git process `pid`, which need not ask again."""
+    if stage in ("pre-push", "pre-rebase"):
+        return _may_publish(repo)
     if stage != "pre-commit":
         return True
     from remit.githooks import gating
@@ -91,6 +93,18 @@ def _allows(repo: Repo, pid: str | None, stage: str, *, warn: bool = False) -> b
     for message in filter(None, [*(verdict.warnings if warn else ()), verdict.refusal]):
         print(message, file=sys.stderr)
     return verdict.refusal is None
+
+
+def _may_publish(repo: Repo) -> bool:
+    from remit.effects import Publish
+    from remit.guard import check_effects
+    from remit.rules import Context
+
+    context = Context(callers.of_process(repo.env, repo), str(repo.root), repo.env)
+    refusal = None if context.caller.is_person else check_effects([Publish()], context).refusal
+    if refusal:
+        print(refusal, file=sys.stderr)
+    return refusal is None
 
 
 @contextmanager

@@ -65,8 +65,14 @@ redeem_approval() {
     [ -f "$approval" ] && mv -f "$approval" "$landing/pending-$1"
 }
 
+# Whether a session may be waiting for a person to approve what it heard in a room.
+has_rooms() {
+    [ -f "$store/rooms-home.v1" ] || [ -d "${XDG_STATE_HOME:-${HOME-}/.local/state}/remit/rooms" ]
+}
+
 # Judge a session's ref updates, which are in $input. A rebase calls this hundreds of times, so
-# Python starts only for a stash, or for a new commit that has not been approved.
+# Python starts only for a stash, for a new commit that has not been approved, or where
+# rooms are in use.
 transaction() {
     state=$1 tips= updates= stash=
     while read -r _ new ref; do
@@ -74,6 +80,8 @@ transaction() {
         case $ref in
             refs/heads/*) ;;
             refs/stash) stash=yes ;;
+            # A merge sets this before it changes any file, even for a fast-forward.
+            ORIG_HEAD) [ "$state" = prepared ] && has_rooms && prepare "$new:$ref"; continue ;;
             HEAD) [ -f "${GIT_DIR:-.git}/rebase-merge/onto" ] && continue
                 [ -f "${GIT_DIR:-.git}/rebase-apply/onto" ] && continue ;;
             *) continue ;;
@@ -91,7 +99,10 @@ END
     if [ -z "$stash" ]; then
         redeem_approval "${tips# }" && return 0
         unseen=$(printf '%s\n' $tips | git rev-list -1 --stdin \
-            --not --branches --remotes --tags --) && [ -z "$unseen" ] && return 0
+            --not --branches --remotes --tags --) && [ -z "$unseen" ] && {
+            has_rooms || return 0
+            updates=$tips:SEEN
+        }
     fi
     prepare $updates
 }
@@ -184,6 +195,8 @@ main() {
                 read_input
                 transaction "$1" || return ;;
             esac ;;
+        pre-push | pre-rebase)
+            if [ -n "@session@" ] && has_rooms; then prepare; fi ;;
         pre-commit)
             { all_wrapped && approved; } || prepare && ready=yes || ready=no ;;
     esac

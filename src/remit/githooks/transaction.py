@@ -19,6 +19,8 @@ from remit.sessions import authors
 
 _IMPORTING = ("fetch", "receive-pack")
 _REPLAYING = ("am", "cherry-pick", "revert")
+_NO_NEW_COMMIT = ("ORIG_HEAD", "SEEN")
+"""Updates that matter only to an embargo. SEEN stands for a branch's move to a known commit."""
 
 
 def check_updates(repo: Repo, caller: Caller, pid: str, updates: Sequence[str]) -> str | None:
@@ -28,7 +30,9 @@ def check_updates(repo: Repo, caller: Caller, pid: str, updates: Sequence[str]) 
         return None
     # HEAD comes along with its branch, which says more.
     pairs = sorted(update.split(":", 1) for update in updates)
-    for new, ref in dict(pairs).items():
+    if refusal := _check_embargo(repo, context, command, pairs):
+        return refusal
+    for new, ref in dict(pair for pair in pairs if pair[1] not in _NO_NEW_COMMIT).items():
         if ref == "refs/stash":
             refusal = _check_stash(repo, context, new, command)
         else:
@@ -36,6 +40,19 @@ def check_updates(repo: Repo, caller: Caller, pid: str, updates: Sequence[str]) 
         if refusal:
             return refusal
     return None
+
+
+def _check_embargo(
+    repo: Repo, context: Context, command: list[str], pairs: list[list[str]]
+) -> str | None:
+    verb, early = command[0], all(ref == "ORIG_HEAD" for _, ref in pairs)
+    if early and verb != "merge":  # Only a merge stops cleanly here.
+        return None
+    refusal = guard.check_publishing(command, context).refusal
+    if refusal and verb in (*_REPLAYING, "rebase"):
+        left = "Git has changed files for it, and stopped half-way: see `git status`."
+        return refusal.replace("\n", f"\n{left}\n", 1)
+    return refusal
 
 
 def _check_stash(repo: Repo, context: Context, stash: str, command: list[str]) -> str | None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from remit import effects
 from remit.rules import (
+    agreeing,
     committing,
     gating,
     history,
@@ -29,6 +30,8 @@ def judge(wanted: Iterable[effects.Effect], context: Context) -> Refusal | None:
 
 def _judge_landing(landing: effects.LandCommit, context: Context) -> Refusal | None:
     """What a session puts on its worktree's branch is judged when that is finished."""
+    if embargo := agreeing.judge_embargo(context):
+        return embargo
     access = context.guarded_tree(landing.directory)
     return None if access and access.is_private else committing.judge_landing(landing, context)
 
@@ -47,6 +50,7 @@ _RULES: dict[type[effects.Effect], Callable[[Any, Context], Refusal | None]] = {
     effects.CommitIndex: committing.judge_index,
     effects.CommitAll: committing.judge_all,
     effects.LandCommit: _judge_landing,
+    effects.Publish: agreeing.judge_publish,
     effects.Amend: history.judge_amend,
     effects.MoveBranch: history.judge_move,
     effects.CreateBranch: lambda *_: None,

@@ -9,6 +9,7 @@ from remit.ownership.partition import staged_sources
 from remit.ownership.roles import job_of
 from remit.repo import OWNERSHIP, Repo
 from remit.rules.access import Access
+from remit.rules.agreeing import judge_embargo
 from remit.rules.context import Context
 from remit.rules.gating import judge_halt
 from remit.rules.history import is_lone_and_unnamed
@@ -26,6 +27,8 @@ def judge_commit(commit: Commit, context: Context) -> Refusal | None:
     repo = Repo.find(commit.directory, context.env)
     if context.caller.is_person:
         return _judge_partition(commit, repo)
+    if embargo := judge_embargo(context):
+        return embargo
     place = context.place(str(repo.root))
     if place is None:
         return None

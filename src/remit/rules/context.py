@@ -32,6 +32,8 @@ class Context:
     """Git's hooks do not run in this caller's shell."""
     noted_in: Repo | None = None
     """The call's `home`, if that has been found already and the caller's presence noted there."""
+    conversation: str = ""
+    """The runtime's id for the session, or for a subagent's parent, if a hook was told it."""
     effects: dict[str, list[Effect]] = field(default_factory=dict)
     """Of each command that has been read."""
     _accesses: dict[Repo, Access] = field(default_factory=dict)

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from remit.effects import Effect
 from remit.identity import SESSION_VARIABLE, Caller, Kind
 from remit.ownership.partition import file_of
+from remit.repo import Repo
 from remit.rules.access import Access, Obstacle, Why
 from remit.rules.role_advice import instead_of_editing, wait_for, your_role
 from remit.text import command_line, count, printable, some_of
@@ -15,12 +17,27 @@ _LONGEST_QUOTE = 80
 _COMMAND_NAME = re.compile(r"(?:\w+=\S*\s+)*((?:git|remit) [a-z-]+|[\w./-]+)(?=\s|$)")
 
 
+class Abroad(NamedTuple):
+    """A file in another repository, whose owner could be asked."""
+
+    repo: Repo
+    path: str
+    owners: tuple[str, ...]
+
+
+def abroad(obstacle: Obstacle, access: Access) -> Abroad | None:
+    foreign = access.origin and access.origin.common_dir != access.repo.common_dir
+    askable = foreign and obstacle.why is not Why.GUARD_FILE
+    return Abroad(access.repo, obstacle.path, obstacle.owners) if askable else None
+
+
 @dataclass(frozen=True)
 class Refusal:
     problem: str
     """A sentence, or the rest of one whose subject is the command that has `effect`."""
     remedy: str = ""
     effect: Effect | None = None
+    abroad: Abroad | None = None
 
     def __str__(self) -> str:
         return f"remit: {self._sentence(_start_of(self._source))}\n{self.remedy}".rstrip()

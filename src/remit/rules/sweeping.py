@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from remit.effects import Action, Beneath, Matching, Pool, Scoped, Sweep
 from remit.ownership.guard_files import IN_HOME
 from remit.repo import GATE_WORK, Repo, resolve
+from remit.rules import agreeing
 from remit.rules.access import Access, Obstacle, Why
 from remit.rules.context import Context
 from remit.rules.gating import judge_checkout
@@ -13,6 +14,7 @@ from remit.rules.isolating import refuse_removal
 from remit.rules.pathspecs import Scope, Shape
 from remit.rules.refusal import (
     Refusal,
+    abroad,
     files_in_the_way,
     user_setting_refusal,
     way_forward,
@@ -46,6 +48,8 @@ class Reach:
 def judge_sweep(sweep: Sweep, context: Context) -> Refusal | None:
     if setting := _user_setting_in(sweep, context):
         return user_setting_refusal(setting)
+    if refusal := agreeing.judge_sweep(sweep, context):
+        return refusal
     removed = [context.access(tree) for tree in _worktrees_removed_by(sweep, context)]
     if refusal := next(filter(None, (refuse_removal(access, sweep) for access in removed)), None):
         return refusal
@@ -56,7 +60,8 @@ def judge_sweep(sweep: Sweep, context: Context) -> Refusal | None:
             return refusal
         reach = reach_of(sweep, survey)
         if problem := _problem(sweep, survey, reach):
-            return Refusal(problem, _remedy(sweep, reach, survey.access, context), sweep)
+            there = abroad(reach.obstacles[0], survey.access) if reach.obstacles else None
+            return Refusal(problem, _remedy(sweep, reach, survey.access, context), sweep, there)
     return None
 
 

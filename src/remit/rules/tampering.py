@@ -7,6 +7,7 @@ from remit.identity import Caller, Kind
 from remit.ownership import contracts
 from remit.ownership.roles import job_of, kind_of
 from remit.rules.access import Access
+from remit.rules.agreeing import judge_room_command
 from remit.rules.context import Context
 from remit.rules.refusal import Refusal
 from remit.sessions.roles import role_of
@@ -39,7 +40,9 @@ def judge_remit_command(run: RunRemit, context: Context) -> Refusal | None:
     if run.arguments[0] == "worktree":
         return _judge_worktree_command(run, context)
     if not _needs_person(run, context.caller):
-        return None
+        return judge_room_command(run, context) if run.room_verb and run.homes else None
+    if run.arguments[0] == "room":  # Rooms belong to no repository.
+        return _for_a_person(run)
     access = context.guarded_tree(run.directory)
     if access is None or (run.arguments[0] in _FOR_A_COORDINATOR and access.governs):
         return None
@@ -47,6 +50,10 @@ def judge_remit_command(run: RunRemit, context: Context) -> Refusal | None:
         kind: contracts.Kind = "test" if {"test", "--kind=test"} & {*run.arguments} else "code"
         if may_start_contract(access, kind):
             return None
+    return _for_a_person(run)
+
+
+def _for_a_person(run: RunRemit) -> Refusal:
     command = command_line(["remit", *run.arguments])
     remedy = f"Ask the user to run it in another terminal: {command}"
     return Refusal("is for a person to run.", remedy, run)
@@ -90,6 +97,8 @@ def _needs_person(run: RunRemit, caller: Caller) -> bool:
         return False
     if command == "run" or (command == "join" and caller.kind is Kind.NAMED):
         return bool(operands) and Caller(Kind.NAMED, operands[0]) != caller
+    if command == "room":
+        return operands[:1] in (["say"], ["approve"])
     if command == "contract" and operands:
         approving = operands[0] in ("sync", "align") and "--approve" in own
         return approving or operands[0] in ("approve", "init")

@@ -7,9 +7,10 @@ from remit.ownership.guard_files import is_user_setting
 from remit.ownership.roles import is_builder
 from remit.repo import resolve
 from remit.rules.access import Obstacle, Why
+from remit.rules.agreeing import judge_path
 from remit.rules.context import Context, Place
 from remit.rules.gating import judge_checkout
-from remit.rules.refusal import Refusal, predicate, user_setting_refusal, way_forward
+from remit.rules.refusal import Refusal, abroad, predicate, user_setting_refusal, way_forward
 from remit.rules.survey import files_on_disk, is_cache, is_ignored
 from remit.rules.sweeping import judge_sweep
 from remit.sessions import worktrees
@@ -19,7 +20,7 @@ from remit.text import command_line, printable
 def judge_write(write: Write, context: Context) -> Refusal | None:
     link = resolve(write.path, follow=False)
     target = resolve(link) if os.path.islink(link) and not write.replaces_link else link
-    if refusal := judge_checkout(target, write, context):
+    if refusal := judge_checkout(target, write, context) or judge_path(target, write, context):
         return refusal
     for path in dict.fromkeys([target, link]):
         if is_user_setting(path, context.env):
@@ -43,7 +44,7 @@ def judge_remove(remove: Remove, context: Context) -> Refusal | None:
         return judge_sweep(sweep, context)
     if is_user_setting(path, context.env):
         return user_setting_refusal(path)
-    if refusal := judge_checkout(path, remove, context):
+    if refusal := judge_checkout(path, remove, context) or judge_path(path, remove, context):
         return refusal
     place = context.place(path)
     obstacle = place and place.access.obstacle(place.path)
@@ -104,7 +105,8 @@ def _refuse_removed(path: str, place: Place) -> Refusal:
 def _refuse(effect: Write | Remove, obstacle: Obstacle, place: Place, context: Context) -> Refusal:
     repo, remedy = place.access.repo, way_forward(obstacle, place.access)
     path = printable(obstacle.path if repo == context.home else str(repo.root / obstacle.path))
+    there = abroad(obstacle, place.access)
     if not effect.source:
-        return Refusal(f"{path} {predicate(obstacle)}.", remedy)
+        return Refusal(f"{path} {predicate(obstacle)}.", remedy, abroad=there)
     verb = "change" if isinstance(effect, Write) else "delete"
-    return Refusal(f"would {verb} {path}, which {predicate(obstacle)}.", remedy, effect)
+    return Refusal(f"would {verb} {path}, which {predicate(obstacle)}.", remedy, effect, there)

@@ -14,7 +14,7 @@ from remit.identity import SESSION_VARIABLE, Caller, Kind, Origin
 from remit.ownership.partition import Partition, load_settings, session_names, unknown_session
 from remit.ownership.roles import ROLES, is_builder
 from remit.repo import Repo
-from remit.sessions import names, presence, shell_calls
+from remit.sessions import kin, names, presence, shell_calls
 from remit.sessions.roles import role_of
 from remit.state import StateError
 
@@ -100,7 +100,10 @@ def join(repo: Repo, runtime_id: str, env: Mapping[str, str], name: str) -> Call
     # It would gain nothing by the name, and would keep a builder from having it.
     if any(joiner.descent) and not is_builder(role := role_of(joiner, Partition.load(repo))):
         raise RemitError(f"your role is {role}, which has no use for an allowlist. Go on without.")
-    return names.join(repo, runtime_id, launch, replace(joiner, kind=Kind.NAMED, name=name))
+    named = names.join(repo, runtime_id, launch, replace(joiner, kind=Kind.NAMED, name=name))
+    if named != joiner:
+        kin.rename(repo, joiner, named)
+    return named
 
 
 def client_of(origin: Origin) -> str:

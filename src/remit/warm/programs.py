@@ -15,6 +15,8 @@ _IMPORTED_LATE = (
     "remit.gate.file_checks",
     "remit.githooks.transaction",
     "remit.ownership.stale",
+    "remit.rooms.calls",
+    "remit.rooms.offers",
     "remit.runtimes.settings_file",
     "remit.shell.programs.inline_python",
 )

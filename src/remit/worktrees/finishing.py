@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 
 from remit import gate, state, wiring
 from remit.commits import locks, queue
+from remit.effects import Publish
 from remit.errors import BusyError, RemitError
 from remit.git import literal
 from remit.identity import IDENTITY_VARIABLES, SESSION_VARIABLE, Caller, Kind
 from remit.repo import Repo
+from remit.rules import Context, judge
 from remit.rules.access import Access, Obstacle, Why
 from remit.rules.refusal import files_in_the_way, way_forward
 from remit.runtimes import RUNTIMES
@@ -67,6 +69,7 @@ class Finisher:
         with turns.alone_in(self.tree, self._activity):
             try:
                 gate.require_running(repo, self._answerable)
+                self._require_approval()
                 self._commit(message or f"Land {finding.name_of(self.tree)}'s worktree")
                 with turns.landing(self.shared, self._activity, wait, self.say):
                     branch, old, new = self._land()
@@ -79,6 +82,12 @@ class Finisher:
             with suppress(RemitError, OSError):  # They have landed even if that cannot be noted.
                 self._record(commits)
             return Landed(finding.short(branch), new, len(commits), self._clear_away(new))
+
+    def _require_approval(self) -> None:
+        repo = self.tree.repo
+        for session in dict.fromkeys([self.caller, self._answerable]):
+            if refusal := judge([Publish()], Context(session, str(repo.root), repo.env)):
+                raise RemitError(str(refusal).removeprefix("remit: "))
 
     def _commit(self, message: str) -> None:
         repo = self.tree.repo
@@ -116,6 +125,7 @@ class Finisher:
                 gate.check(self.tree.repo, self._answerable, new, self.say)
                 if number < _POLITE_ROUNDS:
                     held.enter_context(self._commit_turn())
+                self._require_approval()  # A message may have come while the gate ran.
                 if self._target() == (branch, old) and landing.fast_forward(
                     shared, branch, old, new, self._activity
                 ):

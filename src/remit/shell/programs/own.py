@@ -10,12 +10,15 @@ from remit.shell.programs.wrappers import WRAPPERS
 from remit.shell.values import Unknown, Value, known_start
 
 _ASKING_WHO_CALLS = ("git", "remit")
+_HOMES = ("HOME", "XDG_STATE_HOME")
 
 
 def read_remit(call: Invocation, reading: Reading) -> Outcome:
     known = takewhile(lambda word: isinstance(word, str), call.arguments)
+    given = ((name, call.assignments[name]) for name in _HOMES if name in call.assignments)
+    homes = tuple((name, "/…" if isinstance(it, Unknown) else it or "") for name, it in given)
     if isinstance(call.directory, str) and (arguments := tuple(map(known_start, known))):
-        reading.effects.append(RunRemit(call.directory, arguments, source=call.source))
+        reading.effects.append(RunRemit(call.directory, arguments, homes, source=call.source))
     return WRAPPERS["remit"](call, reading)
 
 

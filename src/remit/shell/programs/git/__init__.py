@@ -15,6 +15,7 @@ from remit.shell.programs.git import (
     cleaning,
     hooks,
     plumbing,
+    publishing,
     replaying,
     repositories,
     staging,
@@ -135,6 +136,7 @@ def _read(git: GitCall, expanded: frozenset[str]) -> Outcome:
     git, name = git._replace(call=call, settings=settings, prefix=prefix), call.words[0]
     if name in SUBCOMMANDS and git.arguments[:1] in (["-h"], ["--help"]):
         return Outcome()
+    publishing.read_subcommand(call, git.reading)
     plumbing.write_output(git)
     if isinstance(name, str) and name in SUBCOMMANDS:
         outcome = SUBCOMMANDS[name](git)
