@@ -72,9 +72,11 @@ class Overview:
     """Those that keep a gate red, or would if they had an owner."""
     rooms: list[rooms.Summary]
     """Those in which a session of this repository sits, or has heard what awaits approval."""
+    rooms_error: str | None
 
     def as_json(self) -> dict[str, object]:
-        unused = [name for name in ("contracts", "findings", "rooms") if not getattr(self, name)]
+        optional = ("contracts", "findings", "rooms", "rooms_error")
+        unused = [name for name in optional if not getattr(self, name)]
         facts = {name: value for name, value in asdict(self).items() if name not in unused}
         return {**facts, "run_locks": [holder.as_json() for holder in self.run_locks]}
 
@@ -119,8 +121,15 @@ def survey(repo: Repo, caller: Caller) -> Overview:
         refused,
         [_contract(repo, it, found) for it in tenure.partition.contracts.values()],
         [findings.as_json(it, shared) for it in found if it.is_red],
-        [it for it in rooms.overview(repo.env) if _concerns(it, repo)],
+        *_rooms(repo),
     )
+
+
+def _rooms(repo: Repo) -> tuple[list[rooms.Summary], str | None]:
+    try:
+        return [it for it in rooms.overview(repo.env) if _concerns(it, repo)], None
+    except (RemitError, OSError) as error:  # The damage may be in another repository's room.
+        return [], str(error)
 
 
 def _concerns(room: rooms.Summary, repo: Repo) -> bool:

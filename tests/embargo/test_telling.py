@@ -6,6 +6,7 @@ import sys
 
 from remit import hook
 from remit.runtimes import RUNTIMES
+from remit.sessions.embargoes import records_of
 from tests.agents import Agent
 from tests.embargo.support import OWN
 
@@ -77,6 +78,11 @@ def test_status_shows_this_repositorys_rooms(heard, shop, tool):
     (room,) = json.loads(shop.ok("remit", "status", "--json"))["rooms"]
     assert room["awaiting_approval"] == [f"billing in {shop.root}"]
     assert "zone" not in heard.terminal.ok("remit", "status")
+
+
+def test_status_outlives_a_damaged_room(shop, tool):
+    (records_of(shop.env, "talk") / "seats.json").write_text("{")
+    assert "seats.json" in shop.ok("remit", "status")
 
 
 def test_init_installs_the_skill_out_of_gits_sight(shop):

@@ -81,6 +81,8 @@ def _board(overview: Overview) -> list[str]:
         lines += ["", *table(found, ["FINDING", "BUCKET", "STATE", "OWNER", "WHERE", "WHAT"])]
     for room in overview.rooms:
         lines += ["", *map(printable, _room(room))]
+    if overview.rooms_error:
+        lines += ["", f"Rooms cannot be shown: {printable(overview.rooms_error)}"]
     held = [
         f"Run lock{f' {holder.name}' * (holder.name != lock.DEFAULT)}: held by {holder}"
         for holder in overview.run_locks
