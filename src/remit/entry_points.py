@@ -37,7 +37,7 @@ def check_file_ownership(paths: list[str]) -> Verdict:
     """usage: check-file-ownership PATH…  (may this session write these files?)"""
     if not paths or not all(paths):
         return Verdict(check_file_ownership.__doc__)
-    return admission.admit(None, paths, _agent_context())
+    return _admit(None, paths)
 
 
 def check_command(words: list[str]) -> Verdict:
@@ -45,7 +45,7 @@ def check_command(words: list[str]) -> Verdict:
     if not words:
         return Verdict(check_command.__doc__)
     command = words[0] if len(words) == 1 else command_line(words)
-    return admission.admit(command, (), _agent_context())
+    return _admit(command, [])
 
 
 def check_staged(_: list[str]) -> Verdict:
@@ -63,9 +63,15 @@ def check_run_lock(_: list[str]) -> Verdict:
     return Verdict(str(Refusal(problem, "Try again when it is free: remit lock status")))
 
 
-def _agent_context() -> Context:
+def _admit(command: str | None, writes: list[str]) -> Verdict:
     caller = callers.of_agent_process(os.environ, Repo.guarding(os.getcwd(), os.environ))
-    return Context(caller, os.getcwd(), os.environ)
+    context = Context(caller, os.getcwd(), os.environ)
+    verdict = admission.admit(command, writes, context)
+    if not verdict.abroad:
+        return verdict
+    from remit.rooms.offers import with_offer
+
+    return with_offer(verdict, context)
 
 
 _CHECKS: dict[str, Callable[[list[str]], Verdict]] = {

@@ -94,12 +94,10 @@ def _judge(call: Call, context: Context) -> tuple[Context, str | None]:
     except RemitError as error:
         return context, str(Refusal(str(error)))
     verdict = admission.admit(call.command, call.writes, context)
-    if verdict.abroad and context.home:
-        with suppress(Exception):  # The refusal stands without the offer.
-            from remit.rooms.offers import to_ask
+    if verdict.abroad:
+        from remit.rooms.offers import with_offer
 
-            offer = to_ask(context.home, context.caller, *verdict.abroad)
-            return context, f"{verdict.refusal}\n{offer}"
+        verdict = with_offer(verdict, context)
     return context, verdict.refusal
 
 

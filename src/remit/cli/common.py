@@ -1,4 +1,7 @@
-"""What the commands share: where and who we are, and how results are printed."""
+"""What the commands share: where and who we are, and how results are printed.
+
+The rules and the state are slow to import, and `remit room send` needs neither.
+"""
 
 import json
 import os
@@ -11,8 +14,6 @@ from remit.errors import RemitError
 from remit.identity import Caller
 from remit.ownership.contracts import KINDS
 from remit.repo import Repo
-from remit.rules.access import Access
-from remit.sessions import callers
 from remit.text import command_line, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -33,6 +34,8 @@ def current_repo() -> Repo:
 
 
 def current_caller() -> Caller:
+    from remit.sessions import callers
+
     return callers.of_process(os.environ, Repo.guarding(current_directory(), os.environ))
 
 
@@ -59,6 +62,8 @@ def print_table(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> No
 
 def require_person(*, or_coordinator: bool = False) -> None:
     """Stops a session from running the current command."""
+    from remit.rules.access import Access
+
     caller = current_caller()
     if not caller.is_person and not (or_coordinator and Access(current_repo(), caller).governs):
         command = command_line(["remit", *sys.argv[1:]])

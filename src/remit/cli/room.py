@@ -16,6 +16,7 @@ from typing import Any
 import click
 
 from remit import files, identity
+from remit.cli.common import hint, json_option, print_json, print_table, require_person
 from remit.errors import RemitError, UsageError
 from remit.repo import Repo
 from remit.rooms import Summary, delivery, messages, overview, sandboxes, seating, talking, wording
@@ -25,11 +26,14 @@ from remit.sessions import embargoes
 from remit.sessions.embargoes import Session
 from remit.text import printable
 
-_name = click.argument("name")
+_name = click.argument("name", type=str.lower)
 _text = click.argument("text", required=False)
-_new_seat = click.option("--as", "seat", required=True, metavar="SEAT", help="The seat to take.")
-_seat = click.option("--as", "seat", metavar="SEAT", help="Your seat, if you hold several.")
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+_new_seat = click.option(
+    "--as", "seat", type=str.lower, required=True, metavar="SEAT", help="The seat to take."
+)
+_seat = click.option(
+    "--as", "seat", type=str.lower, metavar="SEAT", help="Your seat, if you hold several."
+)
 
 
 class _Command(click.Command):
@@ -75,10 +79,11 @@ def room() -> None:
 @_new_seat
 def open_(name: str, charter: str, rounds: int, seat: str) -> None:
     """Open a room and take a seat. Prints the line to hand to the others."""
-    opened = Room(os.environ, name)
-    seating.open_room(opened, _session(), seat, _given(charter), rounds)
-    _hint(f"Opened {name}, in {printable(str(opened.folder))}. {wording.embargo(opened)}")
-    _hint(f"{wording.rearm(opened, seat)}\nHand this to the others, who each name their own seat:")
+    opened, session = Room(os.environ, name), _session()
+    seating.open_room(opened, session, seat, _given(charter), rounds)
+    _ready_hooks(session)
+    hint(f"Opened {name}, in {printable(str(opened.folder))}. {wording.embargo(opened)}")
+    hint(f"{wording.rearm(opened, seat)}\nHand this to the others, who each name their own seat:")
     click.echo(opened.command("join", "SEAT"))
 
 
@@ -87,8 +92,9 @@ def open_(name: str, charter: str, rounds: int, seat: str) -> None:
 @_new_seat
 def join(name: str, seat: str) -> None:
     """Take a seat. The first delivery brings the charter and all said so far."""
-    found = _find(name)
-    seating.join(found, _session(), seat)
+    found, session = _find(name), _session()
+    seating.join(found, session, seat)
+    _ready_hooks(session)
     click.echo(f"You are seat {seat} in {name}. {wording.embargo(found)}")
     click.echo(f"The charter comes with each delivery. To see it now: {found.command('read')}")
     click.echo(wording.rearm(found, seat))
@@ -130,8 +136,6 @@ def wait(name: str, seat: str | None, timeout: float) -> None:
 @_text
 def say(name: str, text: str | None) -> None:
     """Speak as the person, which resets the cap. Only a person may."""
-    from remit.cli.common import require_person
-
     require_person()
     found = _find(name)
     seating.require_open(found, found.head())
@@ -146,8 +150,6 @@ def say(name: str, text: str | None) -> None:
 @click.option("--yes", "-y", is_flag=True, help="Do not ask, even at a terminal.")
 def approve(name: str, yes: bool) -> None:
     """Let sessions commit what came of the talk so far. Only a person may."""
-    from remit.cli.common import require_person
-
     require_person()
     found = _find(name)
     shown = delivery.show_person(found, _output)
@@ -156,9 +158,7 @@ def approve(name: str, yes: bool) -> None:
     talking.approve(found, shown)
     click.echo(f"Approved {name} up to #{shown}.")
     if any(message.is_round for message in found.between(shown, found.head().last)):
-        _hint(
-            f"More was said meanwhile, and is not approved. To see it: {found.command('approve')}"
-        )
+        hint(f"More was said meanwhile, and is not approved. To see it: {found.command('approve')}")
 
 
 @room.command()
@@ -168,27 +168,29 @@ def approve(name: str, yes: bool) -> None:
 def read(name: str, follow: bool, as_json: bool) -> None:
     """Print all that was said. For a session, that counts as having heard it."""
     found, session = _find(name), _session()
+    _ready_hooks(session)
     if follow:
         frame = _json_lines if as_json else wording.transcript
         delivery.follow(found, session, lambda said: _output(frame(said)))
         return
     said = delivery.read(found, session, 0, found.head().last)
-    _output(_dump(list(map(_fields, said))) if as_json else wording.transcript(said))
+    if as_json:
+        print_json(list(map(_fields, said)))
+    else:
+        _output(wording.transcript(said))
 
 
 @room.command("list")
-@_json
+@json_option
 def list_(as_json: bool) -> None:
     """Show the rooms, their seats, and what waits for the person."""
-    from remit.cli.common import print_table
-
     rooms = overview(os.environ, settled_too=True)
     if as_json:
-        _output(_dump(list(map(asdict, rooms))))
+        print_json(list(map(asdict, rooms)))
     elif rooms:
         print_table(map(_row, rooms), ("Room", "Rounds left", "Seats", "For the person"))
     else:
-        _hint("There are no rooms. To open one: remit room open NAME --charter TEXT --as SEAT")
+        hint("There are no rooms. To open one: remit room open NAME --charter TEXT --as SEAT")
 
 
 @room.command()
@@ -220,12 +222,23 @@ def _find(name: str) -> Room:
 def _session() -> Session:
     caller, repo = identity.from_environment(os.environ), None
     with suppress(RemitError, FileNotFoundError):  # Rooms need no repository.
-        repo = Repo.governing(os.getcwd(), os.environ)
+        repo = embargoes.started_in(os.environ) or Repo.governing(os.getcwd(), os.environ)
     if repo and repo.uses_remit and identity.is_in_a_runtime(os.environ):
         from remit.sessions import callers
 
         caller = callers.of_process(os.environ, repo)
     return Session(caller, repo, os.environ)
+
+
+def _ready_hooks(session: Session) -> None:
+    from remit.githooks import wiring
+
+    if session.caller.is_person or not session.repo:
+        return
+    if not session.repo.install_record.exists():
+        hint("remit: warning: nothing holds back commits here until the user runs: remit init")
+    with suppress(RemitError, OSError):  # In a sandbox, where the tool hook sees the pushes.
+        wiring.watch_pushes(session.repo)
 
 
 def _given(text: str | None) -> str:
@@ -248,17 +261,9 @@ def _output(text: str) -> None:
         rest = rest[os.write(sys.stdout.fileno(), rest) :]
 
 
-def _hint(message: str) -> None:
-    click.echo(message, err=True)
-
-
 def _recall_embargo(found: Room, session: Session) -> None:
     if session.repo and found.name in embargoes.awaiting_approval(session.repo, session.caller):
-        _hint(f"Your commits still wait for a person to run: {found.command('approve')}")
-
-
-def _dump(value: object) -> str:
-    return json.dumps(value, indent=2) + "\n"
+        hint(f"Your commits still wait for a person to run: {found.command('approve')}")
 
 
 def _json_lines(said: list[Message]) -> str:

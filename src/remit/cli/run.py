@@ -8,7 +8,7 @@ from remit import commits, wiring
 from remit.cli.common import current_caller, current_directory, current_repo, hint, require_person
 from remit.errors import RemitError
 from remit.fence import entry, restart
-from remit.identity import FENCE_VARIABLE, SESSION_VARIABLE, Caller, Kind
+from remit.identity import FENCE_VARIABLE, ORIGIN_VARIABLE, SESSION_VARIABLE, Caller, Kind
 from remit.ownership.partition import Partition, unknown_session
 from remit.repo import Repo
 from remit.runtimes import RUNTIMES
@@ -73,6 +73,7 @@ def _environment(repo: Repo, session: str) -> dict[str, str]:
         **os.environ,
         **commits.session_environment(repo, os.environ),
         SESSION_VARIABLE: session,
+        ORIGIN_VARIABLE: str(repo.main_root),
     }
 
 

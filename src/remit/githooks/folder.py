@@ -57,8 +57,7 @@ class HookFolder:
 
     def _may_stash(self, hook: Path) -> bool:
         text = "" if marker_of(hook) else text_of(hook)
-        # Git LFS refuses to update a hook that is not word for word its own.
-        if not text or ("git lfs" in text and len(text.splitlines()) <= 3):
+        if not text or scripts.is_lfs(hook):
             return False
         configured = any((self.root / name).exists() for name in scripts.CONFIGS)
         return configured or re.search(scripts.STASHERS, text) is not None

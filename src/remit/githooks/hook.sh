@@ -65,14 +65,29 @@ redeem_approval() {
     [ -f "$approval" ] && mv -f "$approval" "$landing/pending-$1"
 }
 
-# Whether a session may be waiting for a person to approve what it heard in a room.
+# Whether this session may be waiting for a person to approve what it heard in a room.
 has_rooms() {
-    [ -f "$store/rooms-home.v1" ] || [ -d "${XDG_STATE_HOME:-${HOME-}/.local/state}/remit/rooms" ]
+    noted=
+    [ -f "$store/rooms-home.v1" ] && IFS= read -r noted <"$store/rooms-home.v1"
+    case $XDG_STATE_HOME in /*) usual=$XDG_STATE_HOME ;; *) usual=${HOME-}/.local/state ;; esac
+    for base in "$usual" ${noted:+"$noted"}; do
+        sessions=$base/remit/rooms/.records.v1/sessions
+        [ -d "$sessions" ] || continue
+        [ -d "$sessions/NAMED.$REMIT_SESSION" ] && return 0
+        known=
+        for id in "$REMIT_SESSION" @ids@; do
+            # Only remit can find the folder of an unusual name.
+            case $id in *[!A-Za-z0-9_.-]*) return 0 ;; ?*) known=yes ;; esac
+            [ "${#id}" -gt 100 ] || [ -d "$sessions/UNNAMED.$id" ] && return 0
+        done
+        [ -n "$known" ] || return 0
+    done
+    return 1
 }
 
 # Judge a session's ref updates, which are in $input. A rebase calls this hundreds of times, so
-# Python starts only for a stash, for a new commit that has not been approved, or where
-# rooms are in use.
+# Python starts only for a stash, for a new commit that has not been approved, or for
+# a session that has been in a room.
 transaction() {
     state=$1 tips= updates= stash=
     while read -r _ new ref; do
@@ -207,6 +222,11 @@ main() {
             case $stage in pre-push | post-rewrite | reference-transaction) read_input ;; esac
         fi
         feed "$configured/$stage" "$@" || return ;;
+    esac
+    case $stage:$here in pre-push:*/remit/hooks) ;; pre-push:*)
+        # Git LFS adds its hook only to an empty place. Without one, its files are not pushed.
+        if [ ! -f "$here.kept/$stage" ] && [ -d "${store%/remit}/lfs/objects" ] &&
+            command -v git-lfs >/dev/null; then git lfs pre-push "$@" || return; fi ;;
     esac
     feed "$here.kept/$stage" "$@"
 }

@@ -55,6 +55,7 @@ def hook_script(marker: str, *, kept: str = "", configured: str = "") -> str:
         python=shlex.quote(sys.executable),
         refused=str(REFUSED),
         session="".join(f"${name}" for name in variables),
+        ids=" ".join(f'"${name}"' for name in SESSION_ID_VARIABLES),
         stages=" ".join(STAGES),
         wrapper=WRAPPER,
         spare=SPARE,
@@ -77,6 +78,12 @@ def marker_of(hook: Path) -> str | None:
 
 def is_framework(hook: Path) -> bool:
     return _heading(hook).startswith(_FRAMEWORK)
+
+
+def is_lfs(hook: Path) -> bool:
+    """Git LFS refuses to update a hook that is not word for word its own."""
+    text = text_of(hook)
+    return "git lfs" in text and len(text.splitlines()) <= 3
 
 
 def additions(hook: Path) -> str:

@@ -15,7 +15,7 @@ from remit import files
 from remit.errors import RemitError
 from remit.git import include_keys
 from remit.githooks.folder import HookFolder
-from remit.githooks.scripts import STAGES, WRAPPER, marker_of
+from remit.githooks.scripts import STAGES, WRAPPER, is_lfs, marker_of
 from remit.repo import Repo
 from remit.text import printable
 
@@ -32,6 +32,7 @@ _FORWARDED = (
 # Git slows down or acts differently when one of these merely exists.
 _FORWARDED_IF_PRESENT = ("push-to-checkout", "proc-receive")
 _INCLUDE = "remit/hooks.config"
+_PUSHES_WATCHED = "pushes-watched.v1"
 
 
 def install(repo: Repo) -> list[str]:
@@ -49,7 +50,7 @@ def install(repo: Repo) -> list[str]:
             lines = [f"git hooks: in {_shown(repo, diverted.path)}; those in {onward} still run"]
         else:
             lines = _end_diversion(repo, diverted)
-            default.wrap(OWN_HOOKS)
+            default.wrap(_required(repo, default))
             lines.append(f"git hooks: in {_shown(repo, default.path)}; existing ones still run")
     if not is_installed(repo):
         active = _shown(repo, _active_path(repo))
@@ -91,7 +92,19 @@ def repair(repo: Repo) -> None:
         if (repo.common_dir / _INCLUDE).exists():
             _wrap_diverted(repo, diverted)
         elif any(marker_of(default.path / name) for name in OWN_HOOKS):
-            default.wrap(OWN_HOOKS)
+            default.wrap(_required(repo, default))
+
+
+def watch_pushes(repo: Repo) -> None:
+    """Wrap pre-push too from now on, which only a repository whose sessions use rooms needs."""
+    if _has_wrappers(repo):
+        files.replace(repo.state_dir / _PUSHES_WATCHED, "")
+        repair(repo)
+
+
+def _required(repo: Repo, folder: HookFolder) -> tuple[str, ...]:
+    watched = (repo.state_dir / _PUSHES_WATCHED).exists() and not is_lfs(folder.path / "pre-push")
+    return (*OWN_HOOKS, "pre-push") if watched else OWN_HOOKS
 
 
 def _folders(repo: Repo) -> tuple[HookFolder, HookFolder]:

@@ -8,7 +8,7 @@ from remit.text import printable
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
 _LOOK_ALIKES = str.maketrans("013457l", "oieasti")
 _NOWHERE_IN_A_SEAT = {"person", "human", "remit", "charter"}
-_NOT_A_WHOLE_SEAT = {"user", "operator", "owner", "admin", "system", "rules", "you", "me"}
+_NOT_A_WHOLE_SEAT = {"user", "operator", "admin", "system", "rules", "you", "me"}
 _FILLER = {"", "a", "the", "my", "our", "your", "real"}
 
 
@@ -19,7 +19,7 @@ def is_name(name: str) -> bool:
 def check(name: str, noun: str) -> None:
     if not is_name(name):
         raise UsageError(
-            f"'{printable(name[:60])}' cannot name a {noun}. Use up to 40 lower-case letters,"
+            f"'{printable(name[:60])}' cannot name a {noun}. Use up to 40 letters,"
             " digits, dots, dashes and underscores, and start with a letter or digit."
         )
 

@@ -3,17 +3,28 @@
 import itertools
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from remit.errors import UsageError
+from remit.guard import Verdict
 from remit.identity import Caller, Kind
 from remit.repo import Repo
 from remit.rooms import names
 from remit.rooms.store import Room
+from remit.rules import Context
 from remit.sessions.embargoes import Session
 from remit.text import command_line, printable
 
 
-def to_ask(home: Repo, caller: Caller, there: Repo, path: str, owners: tuple[str, ...]) -> str:
+def with_offer(verdict: Verdict, context: Context) -> Verdict:
+    with suppress(Exception):  # The refusal stands without the offer.
+        if verdict.abroad and context.home:
+            offer = _to_ask(context.home, context.caller, *verdict.abroad)
+            return replace(verdict, refusal=f"{verdict.refusal}\n{offer}")
+    return verdict
+
+
+def _to_ask(home: Repo, caller: Caller, there: Repo, path: str, owners: tuple[str, ...]) -> str:
     here, theirs = home.main_root.name, there.main_root.name
     stem, key = f"{_slug(here)}-{_slug(theirs)}", Session(caller, home, home.env).key
     need = printable(f"Work in {here} needs a change to {path} in {theirs}.")

@@ -82,4 +82,5 @@ def _holds(folder: str, path: str) -> bool:
 
 def _refusal(effect: Effect, context: Context) -> Refusal:
     problem = f"would change files in {printable(_rooms(context))}, which only `remit room` writes."
-    return Refusal(problem, "You may read them. To speak: remit room send NAME TEXT", effect)
+    remedy = "To read: remit room read NAME. To speak: remit room send NAME TEXT"
+    return Refusal(problem, remedy, effect)

@@ -6,6 +6,7 @@ since a command in a runtime's sandbox may not be able to write the git director
 """
 
 import os
+import re
 from collections.abc import Mapping
 from hashlib import blake2b
 from pathlib import Path
@@ -13,17 +14,25 @@ from typing import NamedTuple
 
 from remit import files
 from remit.errors import RemitError
-from remit.identity import Caller, Kind
+from remit.identity import ORIGIN_VARIABLE, SESSION_VARIABLE, Caller, Kind, from_environment
 from remit.repo import Repo
 
 RECORDS = ".records.v1"
 """What remit keeps beside the messages. It outlives a room's own folder."""
 HEARD = "heard"
 _ANYWHERE = "anywhere"
+_PLAIN = re.compile(r"[A-Za-z0-9_.-]{0,100}")
 
 
 def rooms_folder(env: Mapping[str, str]) -> Path:
     return Path(_rooms_folder(env))
+
+
+def started_in(env: Mapping[str, str]) -> Repo | None:
+    """The repository of a session that `remit run` started, wherever it has gone since."""
+    if not (env.get(SESSION_VARIABLE) and env.get(ORIGIN_VARIABLE)):
+        return None
+    return next(Repo.around(env[ORIGIN_VARIABLE], env), None)
 
 
 def awaiting_approval(repo: Repo, caller: Caller) -> list[str]:
@@ -78,11 +87,17 @@ class Session(NamedTuple):
         """Call this before showing a peer's message."""
         file = self.record(room, HEARD)
         if not self.caller.is_person and number > max(_number(file), approved(self.env, room)):
+            # Git's hooks know a session only by what its environment says of it.
+            seeming = self._replace(caller=from_environment(self.env))
+            make_private_folder(Path(seeming._folder))
             write_privately(file, f"{number}\n{self}")
 
     @property
     def _folder(self) -> str:
-        return f"{_rooms_folder(self.env)}/{RECORDS}/sessions/{_digest(self.caller.key)}"
+        """githooks/hook.sh looks for this too, to spare every other session a call to remit."""
+        kind, name = self.caller.kind.name, self.caller.name
+        folder = f"{kind}.{name}" if _PLAIN.fullmatch(name) else _digest(self.caller.key)
+        return f"{_rooms_folder(self.env)}/{RECORDS}/sessions/{folder}"
 
     @property
     def _place(self) -> str:

@@ -84,6 +84,8 @@ def _views(repo: Repo | None, env: Mapping[str, str]) -> Iterator[Repo]:
     """The repository with each environment that may lead to the session's rooms."""
     root, git_dir = (repo.root, repo.git_dir) if repo else (Path(os.devnull), Path(os.devnull))
     yield (view := Repo(root, git_dir, env))
+    if (origin := embargoes.started_in(env)) and origin.git_dir != git_dir:
+        yield origin
     with suppress(FileNotFoundError, NotADirectoryError):
         noted = {**env, "XDG_STATE_HOME": os.fsdecode((view.state_dir / _STATE_HOME).read_bytes())}
         if embargoes.rooms_folder(noted) != embargoes.rooms_folder(env):
