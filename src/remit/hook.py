@@ -19,7 +19,17 @@ from remit.repo import Repo
 from remit.rules import Context, Refusal
 from remit.runtimes import RUNTIMES, Call, Event, Runtime, guests
 from remit.runtimes.base import DEADLINE_SECONDS
-from remit.sessions import callers, heard, holds, notices, presence, routes, shell_calls
+from remit.sessions import (
+    callers,
+    findings,
+    heard,
+    holds,
+    kin,
+    notices,
+    presence,
+    routes,
+    shell_calls,
+)
 
 _LAST_CHANCE_SECONDS = 5
 """What is left for a call that a hung warm process has sat on."""
@@ -75,7 +85,7 @@ def _context(
         with suppress(RemitError, OSError):
             presence.note(home, caller, callers.client_of(call.origin))
         defer(partial(heard.note, home, runtime.name, call.event_name))
-    return Context(caller, directory, env, git_hooks_off=runtime.git_hooks_off, noted_in=home)
+    return Context(caller, directory, env, runtime.git_hooks_off, home, call.origin.session_id)
 
 
 def _judge(call: Call, context: Context) -> tuple[Context, str | None]:
@@ -83,7 +93,12 @@ def _judge(call: Call, context: Context) -> tuple[Context, str | None]:
         context = admission.join_if_asked(call.command or "", call.origin.own_id, context)
     except RemitError as error:
         return context, str(Refusal(str(error)))
-    return context, admission.admit(call.command, call.writes, context).refusal
+    verdict = admission.admit(call.command, call.writes, context)
+    if verdict.abroad:
+        from remit.rooms.offers import with_offer
+
+        verdict = with_offer(verdict, context)
+    return context, verdict.refusal
 
 
 def _react(
@@ -95,6 +110,11 @@ def _react(
         done = call.event is Event.AFTER_TOOL
         shell_env = {**env, SESSION_VARIABLE: ""} if call.withheld_name else env
         callers.note_command(origin, caller, call.command, shell_env, home, done=done)
+    if kin.has_been_in_a_room(home, caller):
+        with suppress(Exception):  # Checkpoints and holds must not suffer for a room.
+            from remit.rooms.calls import attend
+
+            yield from attend(runtime, call, context, home)
     match call.event:
         case Event.START:
             yield briefing(context)
@@ -132,12 +152,14 @@ def _after_tool(call: Call, context: Context, home: Repo, defer: Defer) -> Itera
     # A file check may take seconds, and may change the file, so the checkpoint comes first.
     checkpoints.after_call(context, call.command, call.writes, at_once if checks else defer)
     defer(partial(_clear_holds, home, context.caller))
+    if call.command:
+        findings.catch_up(home)  # The command may have been a review in a sandbox.
     if checks:
         # Imported here because most repositories have no such check.
-        from remit.gate.file_checks import findings
+        from remit.gate import file_checks
 
         with suppress(RemitError, OSError):
-            yield from findings(context, call.command, call.writes)
+            yield from file_checks.findings(context, call.command, call.writes)
 
 
 def _clear_holds(home: Repo, caller: Caller) -> None:
@@ -169,7 +191,7 @@ def respond(request: Request) -> int:
 
 def _in_time(work: Callable[[], None]) -> None:
     """The session's next call waits for deferred work, and must still have time for its own."""
-    with suppress(_Overdue), _deadline(DEADLINE_SECONDS - _LAST_CHANCE_SECONDS):
+    with suppress(_Overdue, Exception), _deadline(DEADLINE_SECONDS - _LAST_CHANCE_SECONDS):
         work()
 
 
