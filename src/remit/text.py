@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import shlex
 from collections.abc import Iterable, Sequence
 
@@ -53,3 +54,14 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing if no choice is close."""
     close = difflib.get_close_matches(word, list(choices), n=1)
     return f" Did you mean {printable(close[0])}?" if close else ""
+
+
+def pasting_fault(line: str) -> str | None:
+    """What a web page or a chat has left in a line of settings, where a parser has failed."""
+    if line.startswith("```"):
+        return "this is Markdown's code fence; delete the line"
+    if re.match(r"[ -]*([\w-]+ ?[:=]? ?)?\xa0", line):
+        return "this has a no-break space; type a plain one"
+    if re.search(r"[=\[,] *[\u2018\u201c]", line):
+        return "this has curly quotes; type straight ones"
+    return None

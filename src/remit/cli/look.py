@@ -1,5 +1,6 @@
 import os
 import sys
+import unicodedata
 
 import click
 
@@ -74,7 +75,11 @@ def check(fix: bool, as_json: bool) -> None:
         all_well = f"{count(len(session_names(repo)), 'allowlist')}, no overlap."
         click.echo("\n".join([*map(str, edits), *(problems or [all_well])]))
         if found.unmatched:
-            hint("\n".join(f"note: {line} matches no file" for line in found.unmatched))
+            hint(
+                "\n".join(
+                    f"note: {line} matches no file{_accents(line)}" for line in found.unmatched
+                )
+            )
         if found.stale:
             hint("To make these lines follow their files, a person runs: remit check --fix")
     sys.exit(1 if problems else 0)
@@ -100,6 +105,11 @@ def _check_json(findings: Findings, found: Survey) -> dict[str, object]:
         ],
         "unmatched": [_line_json(line) for line in found.unmatched],
     }
+
+
+def _accents(line: Line) -> str:
+    whole = unicodedata.is_normalized("NFC", line.text)
+    return "" if whole else "; its accents are separate characters, so try typing them again"
 
 
 def _line_json(line: Line) -> dict[str, object]:

@@ -14,7 +14,8 @@ from remit.repo import fold
 from remit.text import printable
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_PADDING = re.compile(r"^\s+|(?<!\\)\s+$")
+_BLANK = r"[\s\u200b\ufeff]"  # Pasting and joining files bring the invisible ones.
+_PADDING = re.compile(rf"^{_BLANK}+|(?<!\\){_BLANK}+$")
 _CLASS = re.compile(r"\\.|\[\^/\]|(\[\^?\]?[^]]*\])")
 _WILD_END = re.compile(r"/?[^/]*[*?\[\\].*")
 _SPECIAL = re.compile(r"[\\*?\[\]]|(?<=\s)#")
@@ -124,7 +125,7 @@ def literal_pattern(path: str) -> str:
     """The anchored pattern for exactly this path. `?` stands for what no line can hold."""
     escaped = re.sub("[\r\n\udc80-\udcff]", "?", _SPECIAL.sub(r"\\\g<0>", path))
     # White space at the end of a line would be trimmed.
-    return "/" + re.sub(r"\s$", r"[\g<0>]", escaped)
+    return "/" + re.sub(f"{_BLANK}$", r"[\g<0>]", escaped)
 
 
 def _compile(file: str, number: int, text: str, folds_case: bool) -> Line:
@@ -145,6 +146,8 @@ def _regex(pattern: str) -> re.Pattern[str]:
         raise ValueError("has a comment; give it its own line, or write \\# for a real #")
     if re.search(r"(?<!\\)(\\\\)*\\(\w|$)", pattern):
         raise ValueError("has a stray backslash; separate folders with /")
+    if re.fullmatch(r"""["'`“‘].*["'`”’],?""", pattern):  # noqa: RUF001
+        raise ValueError("is in quotes; a pattern needs none, even with a space in it")
     if not pattern.strip("/"):
         raise ValueError("names nothing; write * for every file")
     if {"", ".", ".."} & set(pattern.removeprefix("/").removesuffix("/").split("/")):

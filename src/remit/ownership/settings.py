@@ -15,7 +15,7 @@ from remit.ownership.allowlist import Allowlist, literal_pattern, split_lines
 from remit.ownership.roles import ROLES, Role
 from remit.program_table import Program
 from remit.repo import OWNERSHIP
-from remit.text import did_you_mean, printable
+from remit.text import did_you_mean, pasting_fault, printable
 
 FILE_NAME = "remit.toml"
 FILE = f"{OWNERSHIP}/{FILE_NAME}"
@@ -82,7 +82,8 @@ def parse_settings(content: bytes, folds_case: bool) -> Settings:
     except tomllib.TOMLDecodeError as error:
         found = re.search(r" \(at line (\d+).*", str(error))
         problem = str(error)[: found.start()] if found else str(error)
-        raise BrokenFileError(FILE, int(found[1]) if found else None, problem) from None
+        line = int(found[1]) if found else len(lines)
+        raise BrokenFileError(FILE, line, pasting_fault(lines[line - 1]) or problem) from None
     except msgspec.ValidationError as error:
         raise _explained(error, lines) from None
     if options.version != 1:

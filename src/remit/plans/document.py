@@ -10,7 +10,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
-from remit.text import printable
+from remit.text import pasting_fault, printable
 
 MOST_VALUES = 20_000
 _DEEPEST = 20
@@ -134,10 +134,9 @@ def _explained(error: MarkedYAMLError, lines: list[str]) -> UnreadableError:
     mark = error.problem_mark or error.context_mark
     line = min(mark.line + 1, len(lines))
     for number, text in enumerate(lines[:line], 1):
-        if re.match(r"[ -]*(\w+:)?\xa0", text):
-            return UnreadableError(number, "this has a no-break space; type a plain one")
-    if lines[line - 1].startswith("```"):
-        return UnreadableError(line, "this is Markdown's code fence; delete the line")
+        # YAML reads on past a no-break space, and fails only further down.
+        if (fault := pasting_fault(text)) and (number == line or "\xa0" in text):
+            return UnreadableError(number, fault)
     if "\t" in lines[line - 1]:
         return UnreadableError(line, "YAML takes no tab here; use spaces")
     problem = f"this is not valid YAML: {printable(str(error.problem))}"
