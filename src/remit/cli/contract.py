@@ -40,7 +40,7 @@ def contract() -> None:
 
 @contract.command()
 @kind_option
-@click.option("--folder", type=click.Path(file_okay=False), help="Where to keep it.")
+@click.option("--folder", type=click.Path(file_okay=False), help="Keep it here, not at the root.")
 def init(kind: Kind, folder: str | None) -> None:
     """Start a contract from an outline, or adopt the one that is there.
 

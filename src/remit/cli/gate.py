@@ -26,7 +26,9 @@ def gate(staged: bool, paths: tuple[str, ...]) -> None:
 @click.command()
 @click.argument("session")
 def resume(session: str) -> None:
-    """It gets its fix passes back. `remit status` shows who is halted, and why."""
+    """It gets its fix passes back. `remit status` shows who is halted, and why.
+    For a person only.
+    """
     require_person()
     repo = current_repo()
     halted = [caller for caller, reds in halts.reds(repo).items() if reds.halted]

@@ -21,7 +21,9 @@ def lock() -> None:
 
 
 @lock.command(context_settings={"allow_interspersed_args": False})
-@click.option("--name", default=DEFAULT, help="The resource to lock, if there are several.")
+@click.option(
+    "--name", default=DEFAULT, metavar="NAME", help="Which resource, if there are several."
+)
 @click.option(
     "--wait", type=float, default=0, metavar="SECONDS", help="Wait in line for up to this long."
 )
@@ -36,7 +38,7 @@ def run(name: str, wait: float, command: tuple[str, ...]) -> None:
 
 
 @lock.command()
-@click.option("--name", help="Show only this resource.")
+@click.option("--name", metavar="NAME", help="Show only this resource.")
 @json_option
 def status(name: str | None, as_json: bool) -> None:
     """Show who holds the lock, and any named ones."""

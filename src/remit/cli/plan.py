@@ -111,7 +111,7 @@ def start(file: str, name: str, session: str | None) -> None:
 @plan.command()
 @_file_argument
 @_step_argument
-@click.option("--candidate", metavar="REVISION", help="The commit. The default is HEAD.")
+@click.option("--candidate", metavar="REVISION", help="The commit. By default, the step's HEAD.")
 @click.option(
     "--repository",
     type=click.Path(exists=True, file_okay=False, path_type=Path),

@@ -78,7 +78,7 @@ def approve(file: str, step: str, candidate: str | None, as_json: bool) -> None:
 
 @click.command()
 @_file
-@click.argument("steps", nargs=-1)
+@click.argument("steps", nargs=-1, metavar="[STEP]...")
 @click.option("--push", is_flag=True, help="Push each step once it is merged.")
 @json_option
 def merge(file: str, steps: tuple[str, ...], push: bool, as_json: bool) -> None:
@@ -140,7 +140,7 @@ def next_moves(file: str, as_json: bool) -> None:
 @click.option("--mermaid", is_flag=True, help="Print the graph as Mermaid.")
 @json_option
 def status(file: str, mermaid: bool, as_json: bool) -> None:
-    """Show each step's state and evidence, and whether the change is complete."""
+    """Show each step's state and evidence, and whether all is done."""
     if mermaid and as_json:
         raise UsageError("give either --mermaid or --json")
     progress = _progress(file)

@@ -25,7 +25,7 @@ from remit.text import age, command_line, printable, quote
 
 
 @click.command()
-@click.argument("paths", nargs=-1, metavar="PATH…")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--list", "listing", is_flag=True, help="List the versions, and change nothing.")
 @click.option("--diff", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--version", "number", type=int, metavar="N", help="Take this version of the list.")

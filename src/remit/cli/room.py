@@ -71,6 +71,7 @@ def room() -> None:
 @click.option("--charter", required=True, metavar="TEXT", help="What the room is to settle.")
 @click.option(
     "--rounds",
+    metavar="N",
     type=click.IntRange(min=1),
     default=12,
     show_default=True,

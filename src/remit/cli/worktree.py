@@ -66,7 +66,10 @@ def start(session: str | None, revision: str | None, branch: str | None) -> None
     help="How long to wait for other landings. The default is an hour.",
 )
 def finish(session: str | None, message: str | None, wait: float) -> None:
-    """Commit, rebase, run the gate, land the checked commit, and remove the worktree."""
+    """Land a worktree's work, and remove it.
+
+    It commits what is left, rebases, runs the gate, and lands exactly the checked commit.
+    """
     if message is not None and not message.strip():
         raise UsageError("the commit message is empty")
     repo, caller = current_repo(), current_caller()
@@ -93,7 +96,7 @@ def drop(session: str | None, force: bool) -> None:
 @worktree.command("list")
 @json_option
 def list_worktrees(as_json: bool) -> None:
-    """Show every worktree, whoever made it, with its session and its work."""
+    """Show every worktree, with its session and its work."""
     summaries = [finding.summarize(tree) for tree in worktrees.all_of(current_repo())]
     if as_json:
         print_json(list(map(asdict, summaries)))
