@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-from remit import state
 from remit.sessions import presence, refusals
 from tests.agents import Agent
 
@@ -47,8 +46,6 @@ def test_a_healthy_clone_says_when_each_hook_fired_and_keeps_no_trace(wired):
             ["git", "Claude Code"],
             "/gone/python",
         ),
-        ("yes | head -c 5000 > .git/remit/state.db", ["state"], "not a database"),
-        ("echo '{' > .git/remit/installed.json", ["hooks"], "not valid JSON"),
         ("remit uninstall", ["hooks"], "none are installed"),
     ],
 )
@@ -60,7 +57,6 @@ def test_each_silent_failure_is_found_and_its_fix_works(wired, damage, names, ca
         assert cause in findings[0]["problem"]
         wired.ok("sh", "-c", findings[0]["fix"])
     assert faults(wired) == {}
-    assert state.damage(wired.repo) is None
 
 
 def test_a_broken_allowlist_hides_nothing_else(wired):

@@ -3,9 +3,10 @@
 import os
 import subprocess
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from remit import state, wiring
+from remit import stores, wiring
 from remit.errors import RemitError
 from remit.fence import namespace, restart
 from remit.githooks import health
@@ -34,22 +35,30 @@ class Check:
 
 
 def examine(repo: Repo) -> list[Check]:
-    """One broken thing never hides another."""
-    repo = repo.main
-    checks = [Check("allowlists", _found(_allowlists, repo)), Check("state", _found(_state, repo))]
+    """One broken thing never hides another, and is reported only by the first check to meet it."""
+    checks, seen = list(_checks(repo.main)), set()
+    for check in checks:
+        fresh = {it.problem: it for it in check.findings if it.problem not in seen}
+        check.findings[:] = fresh.values()
+        seen.update(fresh)
+    return checks
+
+
+def _checks(repo: Repo) -> Iterator[Check]:
+    yield Check("allowlists", _found(_allowlists, repo))
+    yield Check("state", _found(stores.trouble, repo) + _found(_sessions, repo))
     if not repo.install_record.exists():
-        return [*checks, Check("hooks", [Finding("none are installed in this clone", _INIT)])]
+        yield Check("hooks", [Finding("none are installed in this clone", _INIT)])
+        return
     fired = {stage: health.last_fired(repo, stage) for stage in OWN_HOOKS}
-    checks.append(Check("git", _found(_git, repo), fired))
-    try:
+    yield Check("git", _found(_git, repo), fired)
+    wired: list[Runtime] = []
+    with suppress(RemitError, OSError):  # The state's check has reported it.
         wired = wiring.wired_runtimes(repo)
-    except RemitError as error:
-        fix = f"{command_line(['rm', str(repo.install_record)])} && {_INIT}"
-        return [*checks, Check("hooks", [Finding(str(error), fix)])]
     for runtime in RUNTIMES.values():
         if runtime in wired or runtime.is_present(repo):
-            checks.append(_runtime_check(runtime, repo))
-    return [*checks, Check("fence", _found(_fence, repo))]
+            yield _runtime_check(runtime, repo)
+    yield Check("fence", _found(_fence, repo))
 
 
 def _found(look: Callable[[Repo], Iterator[Finding]], repo: Repo) -> list[Finding]:
@@ -57,20 +66,22 @@ def _found(look: Callable[[Repo], Iterator[Finding]], repo: Repo) -> list[Findin
     try:
         findings.extend(look(repo))
     except (RemitError, OSError) as error:
-        findings.append(Finding(f"could not be checked: {error}", "Mend that, and look again."))
+        findings.append(stores.finding_for(error, repo))
     return findings
 
 
 def _allowlists(repo: Repo) -> Iterator[Finding]:
+    yield from (records := list(stores.contract_records(repo)))
     findings = check_partition(sources(repo), repo)
     for message in findings.messages:
-        yield Finding(message, "Edit that file until `remit check` passes.")
-    if not findings.errors:
+        if not any(it.problem in message for it in records):
+            yield Finding(message, "Edit that file until `remit check` passes.")
+    if not (findings.errors or records):
         for stale in survey(repo, Partition.load(repo).pattern_lists).stale:
             yield Finding(str(stale), "remit check --fix")
 
 
-def _state(repo: Repo) -> Iterator[Finding]:
+def _sessions(repo: Repo) -> Iterator[Finding]:
     for session, reds in halts.reds(repo).items():
         if reds.halted:
             problem = f"{session} is halted by a red gate: {halts.log_of(repo, reds)}"
@@ -79,17 +90,6 @@ def _state(repo: Repo) -> Iterator[Finding]:
         if tree.started and not tree.exists:
             problem = f"the worktree of {tree.owner} has been deleted: {tree.repo.root}"
             yield Finding(problem, command_for("drop", tree, "--force"))
-    folder, file = repo.state_dir, state.file_of(repo)
-    if not folder.exists():
-        return
-    if not os.access(folder, os.W_OK) or (file.exists() and not os.access(file, os.W_OK)):
-        fix = command_line(["chmod", "-R", "u+w", str(folder)])
-        yield Finding(f"{folder} is read-only", f"Outside any sandbox: {fix}")
-    elif not os.statvfs(folder).f_bavail:
-        yield Finding(f"the disk that holds {folder} is full", "Free some space.")
-    if damage := state.damage(repo):
-        fix = command_line(["mv", str(file), f"{file}.broken"])
-        yield Finding(f"{damage}. Without it, holds and loans end; no file is touched", fix)
 
 
 def _git(repo: Repo) -> Iterator[Finding]:
@@ -115,8 +115,10 @@ def _runtime_check(runtime: Runtime, repo: Repo) -> Check:
                 problem = f"{tree.root} lacks these skills and subagents: {some_of(absent)}"
                 yield Finding(problem, fix)
 
-    fired = {} if state.damage(repo) else heard.last(repo, runtime.name)
-    return Check(runtime.title, _found(look, repo), {**fired} or {"any hook": None})
+    fired: dict[str, float | None] = {}
+    with suppress(RemitError, OSError):
+        fired.update(heard.last(repo, runtime.name))
+    return Check(runtime.title, _found(look, repo), fired or {"any hook": None})
 
 
 def _trouble_with_hook(command: str, payload: bytes, repo: Repo) -> str | None:

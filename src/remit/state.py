@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from remit.errors import RemitError
+from remit.errors import DamagedError, NewerError, StateError
 from remit.identity import PROBE_VARIABLE
 from remit.repo import Repo
 
@@ -46,28 +46,25 @@ class Schema(NamedTuple):
     """A command in a runtime's sandbox must write it, so it cannot be in the git directory."""
 
 
-_STATE = Schema("state.db", VERSION, tuple(f"TABLE {table}" for table in _TABLES))
+SCHEMA = Schema("state.db", VERSION, tuple(f"TABLE {table}" for table in _TABLES))
 
 
-class StateError(RemitError):
-    """Remit's own state cannot be read or written."""
-
-
-def file_of(repo: Repo, schema: Schema = _STATE) -> Path:
+def file_of(repo: Repo, schema: Schema = SCHEMA) -> Path:
     return Path(_name_of(repo, schema))
 
 
-def query(repo: Repo, sql: str, *parameters: object, schema: Schema = _STATE) -> list[Any]:
+def query(repo: Repo, sql: str, *parameters: object, schema: Schema = SCHEMA) -> list[Any]:
     """Rows of the state. It needs no right to write, and there are none before the first change."""
     file = _name_of(repo, schema)
     if not (identity := _identity(file)):
         return []
     with _connection(file, identity) as database:
-        return database.execute(sql, parameters).fetchall() if _version(database, schema) else []
+        is_set_up = _version(database, file, schema)
+        return database.execute(sql, parameters).fetchall() if is_set_up else []
 
 
 @contextmanager
-def transaction(repo: Repo, schema: Schema = _STATE) -> Iterator[sqlite3.Connection]:
+def transaction(repo: Repo, schema: Schema = SCHEMA) -> Iterator[sqlite3.Connection]:
     """Changes that are made all or not at all, while nobody else makes any."""
     file = _name_of(repo, schema)
     if not (identity := _identity(file)):
@@ -76,7 +73,7 @@ def transaction(repo: Repo, schema: Schema = _STATE) -> Iterator[sqlite3.Connect
         # This is safe against a killed process. Only a power cut could lose the last changes.
         database.execute("PRAGMA synchronous = OFF")
         database.execute("BEGIN IMMEDIATE")
-        if not _version(database, schema):
+        if not _version(database, file, schema):
             for definition in schema.definitions:
                 database.execute(f"CREATE {definition}")
             database.execute(f"PRAGMA user_version = {schema.version}")
@@ -89,13 +86,11 @@ def execute(repo: Repo, sql: str, *parameters: object) -> None:
         database.execute(sql, parameters)
 
 
-def damage(repo: Repo) -> str | None:
-    """What is wrong with the state's file, if anything."""
-    try:
-        faults = [fault for (fault,) in query(repo, "PRAGMA quick_check") if fault != "ok"]
-    except StateError as error:
-        return str(error)
-    return f"{file_of(repo)}: {faults[0]}" if faults else None
+def verify(repo: Repo, schema: Schema = SCHEMA) -> None:
+    """Read the whole database, to raise whatever any question to it could."""
+    for (verdict,) in query(repo, "PRAGMA quick_check(1)", schema=schema):
+        if verdict != "ok":
+            raise DamagedError(file_of(repo, schema), verdict.splitlines()[-1])
 
 
 def close_deleted() -> bool:
@@ -135,6 +130,8 @@ def _connection(file: str, identity: _Identity | None) -> Iterator[sqlite3.Conne
             database.close()
             raise
     except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise DamagedError(file, str(error)) from None
         raise StateError(f"{file}: {error}") from None
     if not identity or _idle.setdefault(identity, database) is not database:
         database.close()
@@ -151,8 +148,8 @@ os.register_at_fork(before=_close_idle)  # SQLite forbids taking a connection in
 atexit.register(_close_idle)
 
 
-def _version(database: sqlite3.Connection, schema: Schema) -> int:
+def _version(database: sqlite3.Connection, file: str, schema: Schema) -> int:
     version: int = database.execute("PRAGMA user_version").fetchone()[0]
     if version > schema.version:
-        raise sqlite3.DatabaseError("a newer remit wrote this; upgrade remit")
+        raise NewerError(file)
     return version

@@ -14,11 +14,11 @@ from remit.checkpoints.calls import Calls, wait_for_all
 from remit.checkpoints.objects import FOLDER
 from remit.checkpoints.reach import Reach, reach_of, with_traits
 from remit.checkpoints.watching import Look, say_once
+from remit.errors import StateError
 from remit.identity import PROBE_VARIABLE, Caller
 from remit.launch import Defer, at_once
 from remit.repo import Repo
 from remit.rules import Context
-from remit.state import StateError
 
 __all__ = ["FOLDER", "after_call", "before_call", "farewell", "save", "wait_for", "wait_for_all"]
 

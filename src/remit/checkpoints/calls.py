@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Self
 
 from remit.checkpoints.reach import Reach
+from remit.errors import StateError
 from remit.identity import Caller
 from remit.repo import Repo
-from remit.state import StateError
 
 # No runtime says when a background command ends, or that the user turned a call down.
 LINGER_SECONDS = 15 * 60
@@ -31,7 +31,7 @@ class Calls:
         self._file = open(_open(repo, caller), "r+b", buffering=0)  # noqa: SIM115
         fcntl.flock(self._file, fcntl.LOCK_EX)
         self._by_tree: dict[str, dict[str, Reach]] = {}
-        with suppress(ValueError):  # It is new, or its last writer was killed.
+        with suppress(ValueError, TypeError):  # It is new, or its last writer was killed.
             for tree, key, fields in json.loads(self._file.read()):
                 self._by_tree.setdefault(tree, {})[key] = Reach(**fields)
 

@@ -6,9 +6,9 @@ from typing import Literal
 import msgspec
 
 from remit import files
-from remit.errors import BrokenFileError
+from remit.errors import DamagedError, NewerError
 from remit.identity import Caller
-from remit.repo import Repo
+from remit.repo import GATE_WORK, Repo
 from remit.sessions import halts
 
 _VERSION = 1
@@ -65,16 +65,17 @@ def load(repo: Repo, kind: str) -> Ledger:
     except FileNotFoundError:
         return Ledger()
     except msgspec.DecodeError as error:
-        raise BrokenFileError(file, None, f"{error}. Delete it, and decide again") from None
+        raise DamagedError(file, str(error)) from None
     if ledger.version > _VERSION:
-        raise BrokenFileError(file, None, "a newer remit wrote this; upgrade remit")
+        raise NewerError(file)
     return ledger
 
 
 def save(repo: Repo, kind: str, ledger: Ledger) -> None:
+    halts.logs_of(repo)
     files.replace(_file(repo, kind), msgspec.json.encode(ledger))
 
 
 def _file(repo: Repo, kind: str) -> Path:
     # A sandbox can write the gate's folder, and a session's own edits there are refused.
-    return halts.logs_of(repo).with_name(f"{kind}-contract.json")
+    return repo.main_root / GATE_WORK / f"{kind}-contract.json"

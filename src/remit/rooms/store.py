@@ -9,11 +9,12 @@ import json
 import os
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from remit.errors import BrokenFileError, RemitError
+from remit import records
+from remit.errors import RemitError
 from remit.rooms import messages, names, watchers
 from remit.rooms.messages import Message
 from remit.sessions import embargoes
@@ -73,8 +74,10 @@ class Room:
 
     @classmethod
     def all(cls, env: Mapping[str, str]) -> list["Room"]:
-        heads = embargoes.rooms_folder(env).glob(f"{embargoes.RECORDS}/rooms/*/head.json")
-        return [cls(env, name) for name in sorted(head.parent.name for head in heads)]
+        notes = embargoes.rooms_folder(env).glob(f"{embargoes.RECORDS}/rooms/*/*.json")
+        rooms = (cls(env, name) for name in sorted({note.parent.name for note in notes}))
+        # A lost head is made again from the messages.
+        return [it for it in rooms if (it.records / "head.json").exists() or it.file_of(1).exists()]
 
     @classmethod
     def find(cls, env: Mapping[str, str], name: str) -> "Room":
@@ -97,8 +100,9 @@ class Room:
             os.close(descriptor)
 
     def head(self) -> Head:
-        saved = self._load("head.json")
-        head = Head(**{**saved, "questions": tuple(saved.get("questions", ()))})
+        head = Head()
+        with suppress(FileNotFoundError), records.reading(self.records / "head.json") as saved:
+            head = Head(**{**saved, "questions": tuple(saved["questions"])})
         while message := self.message(head.last + 1):  # Its sender was killed, or is not done.
             head = head.after(message)
         return head if self.folder.is_dir() else head._replace(concluded=True)
@@ -128,7 +132,9 @@ class Room:
         return head
 
     def seats(self) -> dict[str, Seat]:
-        return {name: Seat(**seat) for name, seat in self._load("seats.json").items()}
+        with suppress(FileNotFoundError), records.reading(self.records / "seats.json") as saved:
+            return {name: Seat(**seat) for name, seat in saved.items()}
+        return {}
 
     def save_seats(self, seats: Mapping[str, Seat]) -> None:
         """The caller holds the lock."""
@@ -137,14 +143,3 @@ class Room:
 
     def file_of(self, number: int) -> Path:
         return self.folder / f"{number:06}.txt"
-
-    def _load(self, name: str) -> dict[str, Any]:
-        file = self.records / name
-        try:
-            return dict(json.loads(file.read_bytes()))
-        except FileNotFoundError:
-            return {}
-        except ValueError:
-            raise BrokenFileError(
-                file, None, "this is damaged; ask the user to delete it"
-            ) from None

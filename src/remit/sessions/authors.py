@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from remit import files, state
+from remit.errors import StateError
 from remit.identity import Caller, Kind
 from remit.repo import Repo
 from remit.sessions import loans, worktrees
@@ -74,7 +75,7 @@ def withdraw_approval(note: str) -> None:
 def catch_up(repo: Repo) -> None:
     """Record the commits that git's hook has seen land. Inside a sandbox they have to wait."""
     for note in (repo.state_dir / "landing").glob("*-*"):
-        with suppress(OSError, ValueError, state.StateError):
+        with suppress(OSError, ValueError, StateError):
             if note.name.startswith("landed-"):
                 heading, key, *oids = note.read_text().split("\n")
                 if heading == _FORMAT:

@@ -9,14 +9,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from remit import identity, processes
-from remit.errors import RemitError
+from remit.errors import RemitError, StateError
 from remit.identity import SESSION_VARIABLE, Caller, Kind, Origin
 from remit.ownership.partition import Partition, load_settings, session_names, unknown_session
 from remit.ownership.roles import ROLES, is_builder
 from remit.repo import Repo
 from remit.sessions import kin, names, presence, shell_calls
 from remit.sessions.roles import role_of
-from remit.state import StateError
 
 
 def of_process(env: Mapping[str, str], repo: Repo | None) -> Caller:

@@ -23,6 +23,7 @@ _TABLE = "TABLE findings (id INTEGER PRIMARY KEY, finding BLOB NOT NULL)"
 _SCHEMA = state.Schema("gate/findings.db", 1, (_TABLE,), in_working_tree=True)
 # A copy that `git clean` cannot reach. A review in a sandbox may be unable to write it.
 _LASTING = state.Schema("findings.db", 1, (_TABLE,))
+SCHEMAS = (_SCHEMA, _LASTING)
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ _SCHEMA = state.Schema(
 )
 # A copy that `git clean` cannot reach. A gate in a sandbox may be unable to write it.
 _LASTING = state.Schema("reds.db", 1, (_REDS,))
+SCHEMAS = (_SCHEMA, _LASTING)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 
 from remit import state
+from remit.errors import StateError
 from remit.repo import Repo
 
 _NOTE_EVERY_SECONDS = 20
@@ -11,7 +12,7 @@ _NOTE_EVERY_SECONDS = 20
 
 def note(repo: Repo, runtime: str, event: str) -> None:
     now, sql = time.time(), "SELECT 1 FROM heard WHERE runtime = ? AND event = ? AND time > ?"
-    with suppress(state.StateError, OSError):
+    with suppress(StateError, OSError):
         if not state.query(repo, sql, runtime, event, now - _NOTE_EVERY_SECONDS):
             state.execute(repo, "REPLACE INTO heard VALUES (?, ?, ?)", runtime, event, now)
 

@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from remit import processes, state
+from remit.errors import StateError
 from remit.identity import Caller
 from remit.repo import Repo
 
@@ -90,7 +91,7 @@ def _claim(repo: Repo, matches: list[_Ticket], shell: str) -> _Ticket:
     if claimed := [ticket for ticket in twins if ticket.shell == shell]:
         return claimed[0]
     if len({ticket.sender for ticket in running}) > 1:
-        with suppress(state.StateError), state.transaction(repo) as database:
+        with suppress(StateError), state.transaction(repo) as database:
             for ticket in running:
                 sql = "UPDATE shell_calls SET shell = ?1 WHERE id = ?2 AND shell IN ('', ?1)"
                 if database.execute(sql, (shell, ticket.id)).rowcount:

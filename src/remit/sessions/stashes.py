@@ -8,11 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from remit import files
+from remit import files, records
+from remit.errors import DamagedError
 from remit.identity import Caller
 from remit.repo import Repo
 from remit.sessions import presence, worktrees
 
+_VERSION = 1
 _SUBJECT = re.compile(r"index on (.*?): ")
 _DETACHED = "(no branch)"
 _SWITCH = re.compile(r"> (\d+) [-+]\d+\tcheckout: moving from (\S+) to ")
@@ -63,7 +65,8 @@ def entries(repo: Repo) -> list[Entry]:
 
 def reserve(repo: Repo, caller: Caller) -> None:
     """The caller's command will stash, and then pop whatever is on top."""
-    files.replace(_reservation(repo, caller), json.dumps({"version": 1, "session": caller.key}))
+    stored = {"version": _VERSION, "session": caller.key}
+    files.replace(_reservation(repo, caller), json.dumps(stored))
 
 
 def release(repo: Repo, caller: Caller) -> None:
@@ -73,8 +76,9 @@ def release(repo: Repo, caller: Caller) -> None:
 def awaited_by(repo: Repo, *, other_than: Caller) -> Caller | None:
     """The session whose running command is yet to pop the newest entry."""
     for file in (repo.state_dir / "stashing").glob("*.json"):
-        with suppress(FileNotFoundError):
-            session = Caller.from_key(json.loads(file.read_bytes())["session"])
+        with suppress(FileNotFoundError, DamagedError):  # It lasts only for one command.
+            with records.reading(file, _VERSION) as stored:
+                session = Caller.from_key(stored["session"])
             since = int(file.stat().st_mtime)
             running = time.time() - since < _LONGEST_COMMAND and session in presence.active(repo)
             if running and session != other_than and any(it.time >= since for it in entries(repo)):

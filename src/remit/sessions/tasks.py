@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
-from remit import files
+from remit import files, records
 from remit.ownership.allowlist import Allowlist
 from remit.repo import Repo
 
@@ -27,10 +27,10 @@ class Task:
     @classmethod
     def of(cls, tree: Repo) -> "Task | None":
         try:
-            stored = json.loads(_file_of(tree).read_bytes())
+            with records.reading(_file_of(tree), _VERSION) as stored:
+                return cls(**stored["task"])
         except FileNotFoundError:
             return None
-        return cls(**stored["task"])
 
     def record(self, tree: Repo) -> None:
         files.replace(_file_of(tree), json.dumps({"version": _VERSION, "task": asdict(self)}))

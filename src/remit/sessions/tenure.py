@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from remit.errors import StateError
 from remit.identity import Caller, Kind
 from remit.ownership.partition import Partition
 from remit.repo import Repo
@@ -11,7 +12,6 @@ from remit.sessions import authors, holds, loans, presence
 from remit.sessions.changes import Changes
 from remit.sessions.holds import Hold
 from remit.sessions.loans import Loan
-from remit.state import StateError
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from remit import files
+from remit import files, records
+from remit.errors import DamagedError
 from remit.identity import PROBE_VARIABLE, Caller
 from remit.repo import AGENT_WORK, Repo
 from remit.sessions import presence
@@ -45,7 +46,7 @@ class Worktree:
         with suppress(FileNotFoundError):
             owner, started, since = _read(_record_of(tree))
             return cls(tree, owner, started, since=since)
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, DamagedError):  # Without it, the first writer has it.
             owner, _, since = _read(_intention(tree, str(tree.root)))
             if 0 <= made_at(tree) - since < _LONGEST_APPROVAL:
                 return cls(tree, owner, added=True, since=since)
@@ -122,8 +123,8 @@ def _removal(repo: Repo, name: str) -> Path:
 
 
 def _read(file: Path) -> tuple[Caller, bool, float]:
-    stored = json.loads(file.read_bytes())
-    return Caller.from_key(stored["owner"]), stored["started"], file.stat().st_mtime
+    with records.reading(file, _VERSION) as stored:
+        return Caller.from_key(stored["owner"]), stored["started"], file.stat().st_mtime
 
 
 def _write(file: Path, owner: Caller, started: bool) -> None:
