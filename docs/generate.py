@@ -22,13 +22,15 @@ PREFACE = """\
 <!-- Generated from the help texts by `python docs/generate.py`. Edit those, not this page. -->
 
 This is what `--help` prints for each command. Results go to stdout, and hints and progress to
-stderr. Without a terminal, nothing prompts.
+stderr. Without a terminal, nothing prompts. A *session* is one agent at work, and a *person* is
+you, in a terminal that is no agent's.
 
 | Exit status | Meaning |
 | --- | --- |
 | 0 | Done |
 | 1 | A refusal, or a check that failed |
 | 2 | The command line is wrong |
+| 69 | The lock server cannot be reached |
 | 75 | Busy or timed out: nothing ran, so try again |
 
 `remit run` and `remit lock run` pass their command's status on.

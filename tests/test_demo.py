@@ -3,12 +3,13 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 from remit.demo import Step, replay
 from remit.errors import RemitError
-from tests.scratch import TOOLS
+from tests.scratch import PROJECT, TOOLS
 
 DEMO = [sys.executable, "-m", "remit", "demo"]
 
@@ -39,6 +40,9 @@ def test_the_demo_tells_its_story_on_one_screen_whoever_calls_it(shop):
     assert " OK\n" in guarded
     assert len(output.splitlines()) <= 24
     assert "\x1b" not in output
+    rows = ElementTree.parse(PROJECT / "docs/demo.svg").iterfind("{*}text")
+    pictured = ["".join(row.itertext()) for row in rows]
+    assert pictured == output.splitlines(), "Run: python docs/generate.py"
     assert leftovers(shop) == []
     assert {file: file.read_bytes() for file in shop.root.rglob("*") if file.is_file()} == files
 
