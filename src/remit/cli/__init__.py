@@ -28,10 +28,10 @@ COMMANDS = {
     },
     "Look": {
         "status": ("status", "Show the sessions, their uncommitted files and the run lock."),
-        "who": ("look", "Show who owns paths."),
+        "who": ("who", "Show who owns paths."),
         "explain": ("explain", "Show what a shell command would touch, and the verdict."),
         "log": ("log", "Show recent refusals."),
-        "check": ("look", "Prove that the allowlists are valid and disjoint."),
+        "check": ("check", "Prove that the allowlists are valid and disjoint."),
         "doctor": ("doctor", "Find out whether the hooks really run, and how to mend them."),
         "demo": ("demo", "Replay a collision in a scratch repository, without remit and with it."),
     },

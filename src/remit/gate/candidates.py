@@ -11,7 +11,6 @@ from remit.gate.checkout import drafting_git, pool_of
 from remit.git import literal, nul_separated
 from remit.identity import Caller
 from remit.repo import Repo
-from remit.rules.access import Access
 from remit.text import quote
 
 _AUTHOR = {
@@ -41,6 +40,8 @@ def of_changes(repo: Repo, caller: Caller, paths: Sequence[str], *, staged: bool
     changed = sorted({change.path for change in changes if change.staged or not staged})
     own, unheld = changed, []
     if not (caller.is_person or repo.is_linked_worktree):
+        from remit.rules.access import Access  # Plans use this package, and need no rule.
+
         access = Access(repo, caller)
         free = access.split(changed)[0]
         # As in a commit, staging or naming a file that nobody holds makes it the caller's.

@@ -14,8 +14,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import filelock
-
 from remit import files
 from remit.errors import RemitError
 from remit.gate.environment import redirected, without_git_variables
@@ -109,6 +107,8 @@ def _git(repo: Repo, folder: Path) -> Git:
 
 @contextmanager
 def _free_slot(pool: Path, say: Say) -> Iterator[Path]:
+    import filelock  # It is slow to import, and only a check needs it.
+
     pool.mkdir(parents=True, exist_ok=True)
     waited = False
     with ExitStack() as held:

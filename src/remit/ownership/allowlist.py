@@ -32,7 +32,15 @@ class Line:
     pattern: str
     """As it is matched: without `!`, with `./` as `/`, and folded where case does not count."""
     includes: bool
-    regex: re.Pattern[str]
+    expression: str
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        """To compile is most of the cost of a line, and a call asks few of them."""
+        return re.compile(self.expression)
+
+    def as_json(self) -> dict[str, object]:
+        return {"file": self.file, "line": self.number, "pattern": self.text}
 
     def __str__(self) -> str:
         return f"{self.file}:{self.number}: {printable(self.text)}"
@@ -132,13 +140,13 @@ def _compile(file: str, number: int, text: str, folds_case: bool) -> Line:
     pattern = re.sub(r"^(\./)+", "/", text.removeprefix("!"))
     pattern = fold(pattern) if folds_case else pattern
     try:
-        regex = _regex(pattern)
+        expression = _expression(pattern)
     except ValueError as error:
         raise BrokenFileError(file, number, f"`{printable(text)}` {error}") from None
-    return Line(file, number, text, pattern, not text.startswith("!"), regex)
+    return Line(file, number, text, pattern, not text.startswith("!"), expression)
 
 
-def _regex(pattern: str) -> re.Pattern[str]:
+def _expression(pattern: str) -> str:
     """Refuses the patterns that git would accept and never match, since they hide a mistake."""
     if "\0" in pattern:
         raise ValueError("holds a NUL byte; save the file as UTF-8")
@@ -154,14 +162,16 @@ def _regex(pattern: str) -> re.Pattern[str]:
         raise ValueError("has `.`, `..` or `//` in it; write the path from the repository's root")
     escaped = f"\\{pattern}" if pattern[0] in "!#" else pattern
     try:
-        with warnings.catch_warnings(action="error"):
-            regex = GitIgnoreSpecPattern(escaped).regex
+        expression = GitIgnoreSpecPattern.pattern_to_regex(escaped)[0]
+        if expression and "[" in pattern:  # Only a character class can fail to compile.
+            with warnings.catch_warnings(action="error"):
+                re.compile(expression)
     except (ValueError, re.error, FutureWarning):
-        regex = None
-    if regex is None:
+        expression = None
+    if expression is None:
         raise ValueError("is not a valid pattern; write \\[ and \\] for real brackets")
     # In git a character class never matches a slash, and in pathspec it can.
-    return re.compile(_CLASS.sub(lambda m: f"(?!/){m[0]}" if m[1] else m[0], regex.pattern))
+    return _CLASS.sub(lambda m: f"(?!/){m[0]}" if m[1] else m[0], expression)
 
 
 def _segment_matches(glob: str, name: str) -> bool:

@@ -64,7 +64,7 @@ class _Draft:
         for line in reversed(self.allowlist.lines):
             if line.includes != new.includes:
                 break
-            if line.regex == new.regex:
+            if line.expression == new.expression:
                 return False
         line_end = b"\r\n" if self.rows and self.rows[0].endswith(b"\r\n") else b"\n"
         if self.rows and not self.rows[-1].endswith((b"\n", b"\r")):
@@ -95,7 +95,7 @@ def _lies_within(line: Line, target: Line) -> bool:
     if target.includes != line.includes:
         return False
     beneath = target.pattern.startswith("/") and "/" in line.pattern.rstrip("/")
-    return line.regex == target.regex or (
+    return line.expression == target.expression or (
         beneath and f"/{line.pattern.strip('/')}/".startswith(target.pattern.rstrip("/") + "/")
     )
 

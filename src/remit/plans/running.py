@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import metadata
 from pathlib import Path
 
 from remit import files
@@ -82,6 +81,8 @@ class Runner:
 
     @cached_property
     def environment(self) -> Environment:
+        from importlib import metadata  # It is slow to import.
+
         git = Repo.find(self.plan.file.parent, self.env).git.run("--version").split()[2]
         versions = {"remit": metadata.version("remit"), "git": git}
         return Environment(

@@ -1,55 +1,15 @@
-import os
 import sys
 import unicodedata
 
 import click
 
-from remit.cli.common import (
-    current_repo,
-    hint,
-    json_option,
-    print_json,
-    print_table,
-    require_person,
-)
-from remit.fence import restart
+from remit.cli.common import current_repo, hint, json_option, print_json, require_person
 from remit.ownership.allowlist import Line
 from remit.ownership.check import Findings, check_partition
 from remit.ownership.mend import mend
 from remit.ownership.partition import Partition, session_names, sources
 from remit.ownership.stale import Survey, survey
-from remit.sessions.lookup import look_up
 from remit.text import count
-
-
-@click.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
-@json_option
-def who(paths: tuple[str, ...], as_json: bool) -> None:
-    """Each owner comes with the allowlist line that decides. A path need not exist."""
-    repo = current_repo()
-    answers = [look_up(os.path.join(os.getcwd(), path), repo) for path in paths]
-    if as_json:
-        print_json(
-            [
-                {
-                    "path": answer.path,
-                    "owners": list(answer.claims),
-                    "lines": [_line_json(line) for line in answer.claims.values()],
-                    "note": answer.note,
-                }
-                for answer in answers
-            ]
-        )
-        return
-    print_table(
-        [
-            answer.path,
-            ", ".join(answer.claims) or "nobody",
-            "; ".join(filter(None, [answer.note, *map(str, answer.claims.values())])),
-        ]
-        for answer in answers
-    )
 
 
 @click.command()
@@ -62,6 +22,8 @@ def check(fix: bool, as_json: bool) -> None:
     repo = current_repo()
     edits = []
     if fix:
+        from remit.fence import restart  # It brings in all the rules.
+
         require_person()
         with restart.watching(repo, hint):
             edits = mend(repo)
@@ -69,7 +31,7 @@ def check(fix: bool, as_json: bool) -> None:
     found = Survey() if findings.errors else survey(repo, Partition.load(repo).pattern_lists)
     problems = [*findings.messages, *map(str, found.stale)]
     if as_json:
-        fixed = [{**_line_json(e.line), "now": e.texts, "left_to": e.ceded} for e in edits]
+        fixed = [{**e.line.as_json(), "now": e.texts, "left_to": e.ceded} for e in edits]
         print_json({"ok": not problems, **_check_json(findings, found), "fixed": fixed})
     else:
         all_well = f"{count(len(session_names(repo)), 'allowlist')}, no overlap."
@@ -94,23 +56,19 @@ def _check_json(findings: Findings, found: Survey) -> dict[str, object]:
         "overlaps": [
             {
                 "sessions": overlap.sessions,
-                "lines": [_line_json(line) for line in overlap.lines],
+                "lines": [line.as_json() for line in overlap.lines],
                 "example": overlap.example,
             }
             for overlap in findings.overlaps
         ],
         "stale": [
-            {**_line_json(stale.line), "moved": stale.moved, "deleted": stale.deleted}
+            {**stale.line.as_json(), "moved": stale.moved, "deleted": stale.deleted}
             for stale in found.stale
         ],
-        "unmatched": [_line_json(line) for line in found.unmatched],
+        "unmatched": [line.as_json() for line in found.unmatched],
     }
 
 
 def _accents(line: Line) -> str:
     whole = unicodedata.is_normalized("NFC", line.text)
     return "" if whole else "; its accents are separate characters, so try typing them again"
-
-
-def _line_json(line: Line) -> dict[str, object]:
-    return {"file": line.file, "line": line.number, "pattern": line.text}
