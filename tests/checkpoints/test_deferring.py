@@ -64,3 +64,11 @@ def test_a_loss_is_told_in_the_answer_to_the_call(shop, billing):
     text, finish = answer_first(billing, "PostToolUse", "Bash", command="make")
     finish()
     assert "remit restore" in text
+
+
+def test_the_next_call_keeps_what_a_killed_hook_did_not(shop):
+    agent = Agent(shop.session("billing"))
+    agent.hook("PreToolUse", "Write", file_path=API)
+    shop.write(API, "work\n")
+    agent.sh("ls")
+    assert kept(shop) == [(API, "good")]

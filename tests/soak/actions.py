@@ -36,7 +36,7 @@ def _add_line(session, path, styles):
         outcome = session.run(style.format(line=line, path=path), writes=path)
     if outcome == "done":
         session.model.wrote(line, path)
-        session.written.append(path)
+        session.written.append(path.removeprefix(f".agent-work/{session.name}/"))
     return outcome
 
 

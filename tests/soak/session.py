@@ -50,7 +50,7 @@ class Session:
         return self._call("Bash", {"command": command}, shell, writes)
 
     def _call(self, tool, tool_input, act, writes):
-        self._note(f"$ {tool} {next(iter(tool_input.values()))}")
+        self._note(f"$ {next(iter(tool_input.values()))}")
         if not self._ask("PreToolUse", tool, tool_input):
             return "refused"
         if writes:

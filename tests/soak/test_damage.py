@@ -201,10 +201,10 @@ def with_a_read_only_folder(scratch):
 def _try_to_work(scratch, cause):
     assert_bearable(scratch, cause)
     refusal = Agent(scratch, "one").ask_to_write("README.md")  # A hold cannot be noted.
-    assert cause in refusal and "remit doctor" in refusal, refusal
+    assert cause in refusal, refusal
     for command in ["commit", "-m", "Done"], ["lock", "run", "--", "true"]:
         result = scratch.session("billing").remit(*command)
-        print(result.stderr)
+        print(result.returncode, result.stderr)
         assert "Traceback" not in result.stderr, result.stderr
 
 

@@ -41,6 +41,8 @@ class Reach:
     lingers: bool = False
     """It leaves something running."""
     since: float = field(default_factory=time.time)
+    looked: float = 0
+    """When its paths were last searched for work that no checkpoint has."""
 
 
 def among(path: str, paths: Collection[str]) -> bool:

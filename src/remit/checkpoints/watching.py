@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from enum import Enum, auto
@@ -58,8 +59,19 @@ class Look:
         return history.watches(self.repo, self.caller)
 
     def between_calls(self) -> None:
-        if changed := list(filter(self._has_changed, self.watched)):
-            self._examine(changed, Status.of(self.repo, changed), Reach())
+        changed, unseen = list(filter(self._has_changed, self.watched)), self._unseen()
+        if changed or unseen:
+            status = Status.of(self.repo, [*changed, *unseen])
+            new = self.access.split(sorted(unseen & status.uncommitted))[0]
+            self._examine([*changed, *new], status, Reach())
+
+    def _unseen(self) -> set[str]:
+        """Files written by a call whose end went unnoticed, because its hook was killed."""
+        found = set()
+        for call in self._lingering:
+            since, call.looked = max(call.since, call.looked) - _CLOCK_TICK, time.time()
+            found |= {path for path in call.paths if self._changed_at(path) >= since}
+        return found - self.watched.keys()
 
     def may_find_a_loss(self, call: Reach) -> bool:
         """Whether a watched file has changed that the call does not name."""
