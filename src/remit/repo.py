@@ -16,6 +16,7 @@ GATE_WORK = f"{AGENT_WORK}/gate"
 GATE_CHECKOUTS = f"remit-checkouts-{os.getuid()}"
 """The folder, among the temporary files, that holds the gate's private checkouts."""
 
+_INSTALL_RECORD = "installed.json"
 # Git sets these for its hooks. They would point our queries at the wrong repository.
 _LOCATION_VARIABLES = frozenset(
     {"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX"}
@@ -105,11 +106,12 @@ class Repo:
     @property
     def install_record(self) -> Path:
         """Exists from `remit init` until `remit uninstall`."""
-        return self.state_dir / "installed.json"
+        return self.state_dir / _INSTALL_RECORD
 
     @cached_property
     def uses_remit(self) -> bool:
-        return self.install_record.exists() or any(self.ownership_dir.glob("*.allow"))
+        installed = os.path.exists(f"{self.state_dir}/{_INSTALL_RECORD}")  # A Path is slow to make.
+        return installed or any(self.ownership_dir.glob("*.allow"))
 
     @cached_property
     def folds_case(self) -> bool:

@@ -7,12 +7,15 @@ import os
 import sys
 from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from remit.errors import RemitError
 from remit.repo import Repo
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # Section of the help: command: (its module in this package, what it does).
 COMMANDS = {
@@ -59,6 +62,12 @@ COMMANDS = {
     },
 }
 _BY_NAME = {name: entry for section in COMMANDS.values() for name, entry in section.items()}
+_COMPLETION = """\b
+To complete commands and names with Tab, add a line to your shell's start-up file:
+  bash  eval "$(_REMIT_COMPLETE=bash_source remit)"
+  zsh   eval "$(_REMIT_COMPLETE=zsh_source remit)"
+  fish  _REMIT_COMPLETE=fish_source remit | source
+"""
 
 
 def _clear_dead_sentinels() -> None:
@@ -87,6 +96,14 @@ class _Remit(click.Group):
             with formatter.section(title):
                 formatter.write_dl([(name.ljust(width), row[1]) for name, row in commands.items()])
 
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        """From the table. Click's own way would import every command."""
+        from click.shell_completion import CompletionItem
+
+        names = (name for name in _BY_NAME if name.startswith(incomplete))
+        commands = [CompletionItem(name, help=_BY_NAME[name][1]) for name in names]
+        return [*commands, *click.Command.shell_complete(self, ctx, incomplete)]
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         _clear_dead_sentinels()
         return super().parse_args(ctx, args)
@@ -104,6 +121,7 @@ class _Remit(click.Group):
 @click.group(
     "remit",
     cls=_Remit,
+    epilog=_COMPLETION,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="remit", prog_name="remit")

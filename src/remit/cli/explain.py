@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import click
 
+from remit.cli import completion
 from remit.cli.common import current_caller, hint, json_option, print_json, print_table
 from remit.explanation import Explanation, Target
 from remit.explanation import explain as explain_command
@@ -14,7 +15,13 @@ from remit.text import command_line
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("words", metavar="COMMAND", nargs=-1, required=True)
-@click.option("--as", "session", metavar="SESSION", help="Judge it as this session.")
+@click.option(
+    "--as",
+    "session",
+    metavar="SESSION",
+    shell_complete=completion.sessions,
+    help="Judge it as this session.",
+)
 @json_option
 def explain(words: tuple[str, ...], session: str | None, as_json: bool) -> None:
     """Nothing is run. Exits 1 if the command would be refused.

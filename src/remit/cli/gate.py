@@ -1,6 +1,7 @@
 import click
 
 from remit import gate as gates
+from remit.cli import completion
 from remit.cli.common import current_caller, current_directory, current_repo, hint, require_person
 from remit.errors import RemitError
 from remit.identity import Kind
@@ -11,7 +12,7 @@ from remit.text import printable, some_of
 
 @click.command()
 @click.option("--staged", is_flag=True, help="Take only what you have staged.")
-@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@click.argument("paths", metavar="[PATH]...", nargs=-1, shell_complete=completion.files)
 def gate(staged: bool, paths: tuple[str, ...]) -> None:
     """Your changes count whether staged or not. With PATHs, only those at or beneath them.
 
@@ -24,7 +25,7 @@ def gate(staged: bool, paths: tuple[str, ...]) -> None:
 
 
 @click.command()
-@click.argument("session")
+@click.argument("session", shell_complete=completion.sessions)
 def resume(session: str) -> None:
     """It gets its fix passes back. `remit status` shows who is halted, and why.
     For a person only.

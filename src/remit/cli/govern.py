@@ -2,6 +2,7 @@ import os
 
 import click
 
+from remit.cli import completion
 from remit.cli.common import current_repo, hint, require_person
 from remit.errors import UsageError
 from remit.fence import restart
@@ -13,7 +14,7 @@ from remit.text import printable
 
 
 @click.command()
-@click.argument("session")
+@click.argument("session", shell_complete=completion.sessions)
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
 def assign(session: str, paths: tuple[str, ...]) -> None:
     """A path is taken literally, and need not exist yet. One with * or ? is a gitignore pattern,
@@ -35,7 +36,7 @@ def assign(session: str, paths: tuple[str, ...]) -> None:
 
 
 @click.command()
-@click.argument("session")
+@click.argument("session", shell_complete=completion.sessions)
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path())
 def unassign(session: str, paths: tuple[str, ...]) -> None:
     """A path within a broader line is carved out of it. For a person or the coordinator."""

@@ -2,13 +2,16 @@ from datetime import datetime
 
 import click
 
+from remit.cli import completion
 from remit.cli.common import current_repo, hint, json_option, print_json, print_table
 from remit.sessions import refusals
 
 
 @click.command()
 @click.option("-n", "--limit", default=20, type=click.IntRange(1), help="How many.", metavar="N")
-@click.option("--session", metavar="SESSION", help="Only this session's.")
+@click.option(
+    "--session", metavar="SESSION", shell_complete=completion.sessions, help="Only this session's."
+)
 @json_option
 def log(limit: int, session: str | None, as_json: bool) -> None:
     """Of a command only its name is kept, since its arguments can hold a file's contents."""

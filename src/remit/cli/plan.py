@@ -10,10 +10,10 @@ from pathlib import Path
 import click
 import msgspec
 
-from remit.cli import plan_progress
+from remit.cli import completion, plan_progress
 from remit.cli.common import current_caller, current_directory, hint, json_option, print_json
 from remit.errors import RemitError
-from remit.plans import manifest, questions, starting, tasks
+from remit.plans import manifest, questions, tasks
 from remit.plans.envelope import command_for, envelope_of, lines_of, steps_named
 from remit.plans.handoff import Outcome, hand_off
 from remit.plans.model import Condition, Plan, Proof, Step
@@ -22,7 +22,7 @@ from remit.plans.schema import json_schema
 from remit.repo import Repo
 from remit.text import command_line, count, printable
 
-_file_argument = click.argument("file")
+_file_argument = click.argument("file", shell_complete=completion.files)
 _step_argument = click.argument("name", metavar="REPO")
 
 
@@ -97,6 +97,8 @@ def start(file: str, name: str, session: str | None) -> None:
     """Make a step's guarded worktree, and print its path."""
     progress, step = _open(file, name)
     caller = current_caller()
+    from remit.plans import starting  # It brings in the runtimes, which no other command needs.
+
     tree = starting.start(progress, step, caller, session, hint)
     click.echo(tree.repo.root)
     enter = command_line(["cd", str(tree.repo.root)])

@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import click
 
+from remit.cli import completion
 from remit.cli.common import current_caller, hint, json_option, print_json, print_table
 from remit.errors import UsageError
 from remit.plans import board, manifest, order, releasing, train, verifying
@@ -16,7 +17,7 @@ from remit.plans.progress import Progress, State
 from remit.plans.verifying import Outcome, Work
 from remit.text import age, printable
 
-_file = click.argument("file")
+_file = click.argument("file", shell_complete=completion.files)
 _optional_step = click.argument("step", required=False)
 _COLOURS = {"stands": "green", "stale": "yellow", "failed": "red"}
 

@@ -7,6 +7,7 @@ import click
 
 from remit.checkpoints import history, restoring, wait_for_all
 from remit.checkpoints.history import Version
+from remit.cli import completion
 from remit.cli.common import (
     current_caller,
     current_directory,
@@ -25,7 +26,7 @@ from remit.text import age, command_line, printable, quote
 
 
 @click.command()
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.argument("paths", nargs=-1, metavar="[PATH]...", shell_complete=completion.files)
 @click.option("--list", "listing", is_flag=True, help="List the versions, and change nothing.")
 @click.option("--diff", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--version", "number", type=int, metavar="N", help="Take this version of the list.")

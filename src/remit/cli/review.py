@@ -5,6 +5,7 @@ from typing import get_args
 
 import click
 
+from remit.cli import completion
 from remit.cli.common import (
     current_caller,
     current_directory,
@@ -45,7 +46,12 @@ def review() -> None:
 @click.argument("text")
 @click.option("--path", "place", metavar="PATH[:LINE]", help="Where it is. This gives the owner.")
 @click.option("--section", metavar="NAME", help="The section of the contract that it concerns.")
-@click.option("--owner", metavar="SESSION", help="Whose it is, whatever the path says.")
+@click.option(
+    "--owner",
+    metavar="SESSION",
+    shell_complete=completion.sessions,
+    help="Whose it is, whatever the path says.",
+)
 @click.option("--older", is_flag=True, help="The code predates the rule: keep it for `align`.")
 @click.option("--why", metavar="TEXT", help="For drift or a pattern: why the entry is needed.")
 @click.option("--verify", metavar="TEXT", help="For drift or a pattern: how to check it.")
@@ -104,7 +110,9 @@ def add(
 
 @review.command("list")
 @click.option("--all", "everything", is_flag=True, help="Also what is resolved or decided.")
-@click.option("--owner", metavar="SESSION", help="Only this session's.")
+@click.option(
+    "--owner", metavar="SESSION", shell_complete=completion.sessions, help="Only this session's."
+)
 @click.option("--kind", type=click.Choice(KINDS), help="Only those under this contract.")
 @json_option
 def list_findings(everything: bool, owner: str | None, kind: Kind | None, as_json: bool) -> None:

@@ -16,6 +16,7 @@ from typing import Any
 import click
 
 from remit import files, identity
+from remit.cli import completion
 from remit.cli.common import hint, json_option, print_json, print_table, require_person
 from remit.errors import RemitError, UsageError
 from remit.repo import Repo
@@ -26,7 +27,7 @@ from remit.sessions import embargoes
 from remit.sessions.embargoes import Session
 from remit.text import printable
 
-_name = click.argument("name", type=str.lower)
+_name = click.argument("name", type=str.lower, shell_complete=completion.rooms)
 _text = click.argument("text", required=False)
 _new_seat = click.option(
     "--as", "seat", type=str.lower, required=True, metavar="SEAT", help="The seat to take."

@@ -3,6 +3,7 @@ import os
 import click
 
 from remit import handover, identity
+from remit.cli import completion
 from remit.cli.common import current_caller, current_repo, require_person
 from remit.errors import RemitError
 from remit.identity import Caller, Kind
@@ -16,7 +17,7 @@ _paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, typ
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completion.sessions)
 def join(name: str) -> None:
     """A session takes one name in its life, and only one that nobody holds and that has no role."""
     repo, caller = current_repo(), current_caller()
@@ -37,7 +38,7 @@ def join(name: str) -> None:
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completion.sessions)
 def free(name: str) -> None:
     """The session that had joined under it becomes unnamed. For a person only."""
     require_person()
@@ -49,7 +50,14 @@ def free(name: str) -> None:
 
 @click.command()
 @_paths
-@click.option("--to", "borrower", metavar="SESSION", required=True, help="Who gets them.")
+@click.option(
+    "--to",
+    "borrower",
+    metavar="SESSION",
+    shell_complete=completion.sessions,
+    required=True,
+    help="Who gets them.",
+)
 def lend(paths: tuple[str, ...], borrower: str) -> None:
     """It is all or nothing, and refused while they have uncommitted edits. A session lends its
     own paths; a person or the coordinator can lend several owners' at once.

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import click
 
+from remit.cli import completion
 from remit.cli.common import (
     current_caller,
     current_repo,
@@ -23,7 +24,7 @@ from remit.worktrees import finding, removing
 from remit.worktrees.finishing import Finisher
 from remit.worktrees.starting import start as start_worktree
 
-_session_argument = click.argument("session", required=False)
+_session_argument = click.argument("session", required=False, shell_complete=completion.sessions)
 
 
 @click.group()

@@ -2,13 +2,11 @@
 
 from contextlib import suppress
 
-from remit import guard, lock
-from remit.effects import UseEnvironment
+from remit import lock
 from remit.gate.checkout import Checkout
 from remit.identity import Caller
 from remit.launch import python_command
 from remit.repo import AGENT_WORK, Repo
-from remit.rules import Context
 from remit.text import command_line
 
 _WAIT_SECONDS = 600
@@ -32,6 +30,11 @@ def share_with(checkout: Checkout) -> None:
 
 def is_needed(command: str, repo: Repo, session: Caller) -> bool:
     """Whether it runs one of the `[lock] commands`, and takes no lock itself."""
+    # Plans use this package, and need no rule.
+    from remit import guard
+    from remit.effects import UseEnvironment
+    from remit.rules import Context
+
     effects = guard.effects_of(command, Context(session, str(repo.root), repo.env))
     return any(isinstance(effect, UseEnvironment) for effect in effects)
 

@@ -4,13 +4,12 @@ from importlib import import_module
 
 from remit.launch import Request
 
-FOR_GIT = ("remit.commits.shim", "remit.githooks.calls")
+FOR_GIT = ("remit.commits.shim", "remit.commits.changed", "remit.githooks.calls")
 _PROGRAMS = ("remit.hook", "remit.entry_points", *FOR_GIT)
 _IMPORTED_LATE = (
     "psutil",
     "remit.checkpoints.commands",
     "remit.checkpoints.history",
-    "remit.commits.routine",
     "remit.fence.restart",
     "remit.gate.file_checks",
     "remit.githooks.transaction",
