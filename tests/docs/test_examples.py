@@ -83,11 +83,11 @@ def test_the_examples(page, shop):
 def readme(reader):
     reader.take("pipx install")  # .ci/run runs the test command, and test_demo.py the demo.
     reader.shop.git("rm", "-rq", "ownership")
+    reader.shop.commit_all()
     reader.stand_in("claude", 'echo "started as $REMIT_SESSION"')
     assert "started as billing" in reader.run("remit init")
     for path in "billing/api", "orders/api", "orders/draft":
         reader.shop.write(f"src/{path}.py")
-    reader.shop.git("add", "ownership")
     assert reader.agent("billing").ask_to_run("git add -A") == reader.take("would stage").strip()
 
 
