@@ -126,4 +126,8 @@ class _Remit(click.Group):
 )
 @click.version_option(package_name="remit", prog_name="remit")
 def main() -> None:
-    """Let many coding agents share one git working tree."""
+    """Let many coding agents share one git working tree.
+
+    See it work with `remit demo`, then start with `remit init`. Each agent is a session. Commands
+    "for a person" run only in a terminal that is no agent's.
+    """
