@@ -1,5 +1,6 @@
 """The wording of refusals: each names the path, its owner and what to do instead."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -79,7 +80,10 @@ def files_in_the_way(obstacles: Sequence[Obstacle]) -> str:
         f"({some_of([obstacle.path for obstacle in group])})"
         for group in groups.values()
     ]
-    return " and ".join(phrases if len(phrases) <= 3 else [*phrases[:3], "more"])
+    if len(phrases) > 3:
+        rest = sum(map(len, list(groups.values())[3:]))
+        phrases[3:] = [count(rest, "other file")]
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
 
 
 def predicate(obstacle: Obstacle, *, plural: bool = False) -> str:
@@ -137,15 +141,17 @@ def way_forward(obstacle: Obstacle, access: Access) -> str:
             f"There is no {printable(file_of(caller.name))}, so you may write nothing here. "
             f"Ask the user for an allowlist{'.' if obstacle.owners else f': {assign}'}"
         )
-    if access.allowlist and not access.tenure.loan_of(obstacle.path):
-        from remit.ownership.stale import explanation  # Only a refusal needs it.
+    # This may search git, and a mended line would not win a path that has an owner.
+    if access.allowlist and not obstacle.owners:
+        from remit.ownership.stale import explanation
 
         if stale := explanation(access.repo, access.allowlist, obstacle.path):
             return stale
     if obstacle.why is Why.UNASSIGNED:
+        is_new = not os.path.lexists(access.repo.root / obstacle.path)
         return (
-            "Nobody owns it. Scratch files can go in /tmp. "
-            f"If you need this one, ask the user to run in another terminal: {assign}"
+            f"Nobody owns it. {'Scratch files can go in /tmp. ' * is_new}"
+            f"If you need it, ask the user to run in another terminal: {assign}"
         )
     owner = printable(obstacle.owners[0])
     if access.tenure.loan_of(obstacle.path):

@@ -167,8 +167,19 @@ def _remedy(sweep: Sweep, reach: Reach, access: Access, context: Context) -> str
     if reach.obstacles:
         # To be given an unowned file would not help while others stand in the way too.
         firmest = min(reach.obstacles, key=lambda obstacle: obstacle.why is Why.UNASSIGNED)
+        if firmest.why is Why.UNASSIGNED:
+            firmest = _whole_folder(sweep, access) or firmest
         return way_forward(firmest, access)
     return "None of your files would change. Name the ones that you mean."
+
+
+def _whole_folder(sweep: Sweep, access: Access) -> Obstacle | None:
+    """The swept folder, if it could be assigned: one of its files would not be enough."""
+    if not isinstance(sweep.files, Beneath) or not access.repo.holds(resolve(sweep.files.folder)):
+        return None
+    folder = access.repo.relative(resolve(sweep.files.folder))
+    is_free = folder and not access.peers_in(folder)
+    return Obstacle(f"{folder}/", Why.UNASSIGNED) if is_free else None
 
 
 def _user_setting_in(sweep: Sweep, context: Context) -> str | None:

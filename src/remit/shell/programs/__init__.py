@@ -16,6 +16,8 @@ from remit.shell.programs.inline_node import NODE
 from remit.shell.programs.launchers import LAUNCHERS
 from remit.shell.programs.listings import LISTINGS
 from remit.shell.programs.own import read_remit
+from remit.shell.programs.packages import PACKAGES
+from remit.shell.programs.ruff import read_ruff
 from remit.shell.programs.table import TABLE, read_program
 from remit.shell.programs.utilities import UTILITIES
 from remit.shell.programs.wrappers import WRAPPERS, named_wrapper
@@ -29,7 +31,8 @@ _FOLLOWERS: dict[str, Reader] = {
     "gh": read_gh,
     "remit": read_remit,
 }
-_WRITERS = TABLE | COPYING | EDITORS | ARCHIVES | HOOK_RUNNERS | NODE | {"cargo": read_cargo}
+_WRITERS = TABLE | COPYING | EDITORS | ARCHIVES | HOOK_RUNNERS | NODE | PACKAGES
+_WRITERS |= {"cargo": read_cargo, "ruff": read_ruff}
 
 
 def _both(writer: Reader, follower: Reader, call: Invocation, reading: Reading) -> Outcome:

@@ -23,6 +23,7 @@ from remit.shell.values import Value, all_known, known_start
 _SECTION = re.compile(r'^\[("[^"]+"|[\w-]+).*(?:\n(?!\[).*)*', re.MULTILINE)
 _OPERANDS = {"none": slice(0), "all": slice(None), "first": slice(1), "second": slice(1, 2)}
 _OPERANDS["last"] = slice(-1, None)
+_VIRTUALENVS = ".venv,venv"  # Python's formatters skip these, even where git does not.
 
 
 def read_program(program: Program, call: Invocation, reading: Reading) -> Outcome:
@@ -105,6 +106,8 @@ class _Run:
     ) -> None:
         program, pattern = self.program, None
         excluded = [known_start(value) for value in self.values(program.exclude)]
+        if "*.py" in program.kinds:
+            excluded.append(_VIRTUALENVS)
         deep = program.depth == "any"
         if program.recursive_with:
             deep = bool(self.values(program.recursive_with))

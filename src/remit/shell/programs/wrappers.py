@@ -102,7 +102,7 @@ def _exact(spec: str = "") -> Syntax:
 
 _PLAIN = Wrapper(_options())
 _FINDER = Wrapper(_options(), finds=True)
-_NODE_TOOLS = ("prettier", "eslint", "biome", "oxlint", "stylelint", "markdownlint", "rimraf")
+NODE_TOOLS = ("prettier", "eslint", "biome", "oxlint", "stylelint", "markdownlint", "rimraf")
 _UV = _exact(
     "directory= project= p|python= w|with= with-editable= with-requirements= extra= no-extra="
     " group= no-group= only-group= package= env-file= from= index= default-index= i|index-url="
@@ -120,6 +120,7 @@ _REMIT_LOCK = Wrapper(_exact(), subcommands={"run": Wrapper(_exact("name= wait="
 
 WRAPPERS: dict[str, Reader] = {
     **dict.fromkeys(["nohup", "setsid", "chronic", "unbuffer", "busybox"], _PLAIN),
+    "cross-env": Wrapper(_options(), assigns=True),
     "command": Wrapper(_options(), inert=("v", "V")),
     "exec": Wrapper(_options("a=")),
     "time": Wrapper(_options("f|format= o|output=")),
@@ -164,13 +165,13 @@ WRAPPERS: dict[str, Reader] = {
         _PNPM,
         chdir=("dir",),
         subcommands=dict.fromkeys(["exec", "dlx"], Wrapper(_PNPM, finds=True)),
-        tools=_NODE_TOOLS,
+        tools=NODE_TOOLS,
     ),
     "yarn": Wrapper(
         _exact("cwd="),
         chdir=("cwd",),
         subcommands={"exec": _FINDER, "dlx": _NPX},
-        tools=_NODE_TOOLS,
+        tools=NODE_TOOLS,
     ),
     "bundle": Wrapper(_exact(), subcommands={"exec": _FINDER}),
     "direnv": Wrapper(_exact(), subcommands={"exec": Wrapper(_exact(), operands=1)}),
