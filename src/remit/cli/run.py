@@ -5,6 +5,7 @@ import sys
 import click
 
 from remit import commits, wiring
+from remit.cli import completion
 from remit.cli.common import current_caller, current_directory, current_repo, hint, require_person
 from remit.errors import RemitError
 from remit.fence import entry, restart
@@ -22,7 +23,7 @@ from remit.text import command_line, quote
     default=None,
     help="Make other sessions' paths read-only (Linux). The default is `fence` in remit.toml.",
 )
-@click.argument("session")
+@click.argument("session", shell_complete=completion.sessions)
 @click.argument("command", metavar="-- COMMAND...", nargs=-1, type=click.UNPROCESSED)
 def run(fence: bool | None, session: str, command: tuple[str, ...]) -> None:
     """The command, and all that it starts, may write only the session's remit.
@@ -52,6 +53,10 @@ def run(fence: bool | None, session: str, command: tuple[str, ...]) -> None:
         names.launch(repo, session)
         restart.note_launch(repo, session, fenced=fenced)
     env = _environment(repo, session)
+    if repo.is_linked_worktree:
+        from remit.gate.environment import with_own_virtualenv  # Slow to import, and seldom needed.
+
+        env = with_own_virtualenv(repo, env)
     if fenced and not (nested and env.get(FENCE_VARIABLE)):
         env = entry.enter(repo, session, current_directory(), env)
     for runtime in RUNTIMES.values():

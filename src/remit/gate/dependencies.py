@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from remit import files
@@ -12,6 +13,8 @@ from remit.gate import virtualenvs
 from remit.gate.checkout import Checkout
 from remit.gate.environment import Redirection, virtualenvs_of
 from remit.gate.process import Say, run_logged
+from remit.repo import Repo
+from remit.text import quote
 
 _MANIFEST = re.compile(
     r".*(\.lockb?|[.-]lock\.(json|yaml|toml)|\.lockfile|\.gemspec|\.[cf]sproj|\.gradle(\.kts)?)"
@@ -23,6 +26,7 @@ _MANIFEST = re.compile(
 )
 _COPIED = ".remit-copy"
 _CACHES = (".cache", ".vite", ".vite-temp", ".tmp")
+_VERSION_MODULES = ("_version.py", "__version__.py", "version.py")
 
 
 def provide(checkout: Checkout, setup: str, log: Path, say: Say) -> None:
@@ -36,6 +40,21 @@ def provide(checkout: Checkout, setup: str, log: Path, say: Say) -> None:
         files.replace(done, stamp)
         checkout.keep_untracked()
     _borrow(checkout, entries)
+
+
+def lend_to_worktree(tree: Repo, say: Say) -> None:
+    """An editable install in the shared virtualenv would have tests import the shared tree."""
+    _copy_versions(tree.main, tree.root, tree.git.index_entries())
+    store = tree.git_dir / "remit"
+    for name, real in virtualenvs_of(tree.main).items():
+        if not os.path.lexists(twin := tree.root / name):
+            Redirection.of(tree, tree.root).write_startup(store)
+            files.replace(twin / ".gitignore", "*\n")
+            virtualenvs.stand_in(real, store, twin)
+            say(
+                "remit: to test the worktree's code and not the shared tree's, run Python and its "
+                f"tools from {quote(f'{twin}/bin/')}"
+            )
 
 
 def run_setup(setup: str, folder: Path, env: dict[str, str], log: Path, say: Say) -> None:
@@ -54,7 +73,8 @@ def _stamp(checkout: Checkout, setup: str, entries: dict[str, str]) -> str:
 
 
 def _borrow(checkout: Checkout, entries: dict[str, str]) -> None:
-    source, borrowed = checkout.source, False
+    source = checkout.source
+    borrowed = _copy_versions(source.main, checkout.folder, entries)
     for name, real in virtualenvs_of(source).items():
         link = checkout.folder / name
         if name not in entries and (link.is_symlink() or not link.exists()):
@@ -67,6 +87,17 @@ def _borrow(checkout: Checkout, entries: dict[str, str]) -> None:
             borrowed |= _copy_modules(modules, checkout.folder / package / "node_modules", checkout)
     if borrowed:
         checkout.keep_untracked()
+
+
+def _copy_versions(source: Repo, folder: Path, tracked: Iterable[str]) -> bool:
+    """The ignored modules that setuptools-scm and its kin write, which their packages import."""
+    packages = (it.removesuffix("__init__.py") for it in tracked if it.endswith("/__init__.py"))
+    paths = (package + name for package in packages for name in _VERSION_MODULES)
+    missing = [it for it in paths if (source.root / it).is_file() and not (folder / it).exists()]
+    generated = source.git.ignored(missing) if missing else set()
+    for path in generated:
+        files.replace(folder / path, (source.root / path).read_bytes())
+    return bool(generated)
 
 
 def _give_back(checkout: Checkout, entries: dict[str, str]) -> None:

@@ -40,6 +40,14 @@ class Redirection:
                 return str(self.folder / real.relative_to(tree))
         return path
 
+    def write_startup(self, store: Path) -> Path:
+        """The folder of a script that does the same to Python's imports."""
+        startup = store / virtualenvs.STARTUP
+        script = Path(__file__).with_name("python_startup.py").read_bytes()
+        files.replace(startup / "sitecustomize.py", script)
+        files.replace(startup / "trees.json", json.dumps([str(self.folder), self.trees]))
+        return startup
+
     def in_text(self, command: str) -> str:
         """The same for the paths that a command spells out, where our folder has them."""
 
@@ -81,11 +89,7 @@ def redirected(repo: Repo, folder: Path, store: Path) -> dict[str, str]:
         entries[:0] = [str(folder / name / "bin") for name in _USUAL_VIRTUALENVS]
     entries.append(str(folder / "node_modules/.bin"))
 
-    startup = store / virtualenvs.STARTUP
-    script = Path(__file__).with_name("python_startup.py").read_bytes()
-    files.replace(startup / "sitecustomize.py", script)
-    files.replace(startup / "trees.json", json.dumps([str(folder), redirect.trees]))
-    python_path = filter(None, [str(startup), env.get("PYTHONPATH")])
+    python_path = filter(None, [str(redirect.write_startup(store)), env.get("PYTHONPATH")])
     return env | {
         "PATH": os.pathsep.join(dict.fromkeys(entries)),
         "PYTHONPATH": os.pathsep.join(python_path),
@@ -98,6 +102,21 @@ def virtualenvs_of(repo: Repo) -> dict[str, Path]:
     """Those at the root of this tree or else the main one, by name."""
     found = (root / name for root in (repo.main_root, repo.root) for name in _USUAL_VIRTUALENVS)
     return {folder.name: folder for folder in found if virtualenvs.is_one(folder)}
+
+
+def with_own_virtualenv(tree: Repo, env: Mapping[str, str]) -> dict[str, str]:
+    """`env` with a worktree's virtualenv wherever it has the shared tree's."""
+    env = dict(env)
+    for name, own in virtualenvs_of(tree).items():
+        shared = tree.main_root / name
+        entries = env.get("PATH", "").split(os.pathsep)
+        env["PATH"] = os.pathsep.join(
+            str(own / "bin") if Path(it).resolve() == (shared / "bin").resolve() else it
+            for it in entries
+        )
+        if Path(env.get("VIRTUAL_ENV", "/")).resolve() == shared.resolve():
+            env["VIRTUAL_ENV"] = str(own)
+    return env
 
 
 def _led(entry: str, redirect: Redirection, store: Path) -> list[str]:

@@ -61,8 +61,8 @@ def _redirect() -> None:
             module.MAPPING.update({key: _moved(path) for key, path in module.MAPPING.items()})
             for paths in getattr(module, "NAMESPACES", {}).values():
                 paths[:] = map(_moved, paths)
-    if not any(hasattr(finder, "is_remits") for finder in sys.meta_path):
-        sys.meta_path.insert(0, _Finder())
+    # An earlier one may lead to the worktree whose virtualenv this one stands in for.
+    sys.meta_path[:] = [_Finder(), *(it for it in sys.meta_path if not hasattr(it, "is_remits"))]
 
 
 def _run_the_one_that_this_hides() -> None:

@@ -17,11 +17,12 @@ def is_one(folder: Path) -> bool:
     return os.path.isfile(folder / "pyvenv.cfg") and os.path.isdir(folder / "bin")
 
 
-def stand_in(real: Path, store: Path) -> Path:
+def stand_in(real: Path, store: Path, twin: Path | None = None) -> Path:
+    """It is made in `store`, unless `twin` says where."""
     spellings = sorted({bytes(real), bytes(real.resolve())}, key=len, reverse=True)
     real = real.resolve()
     settings = (real / "pyvenv.cfg").read_bytes()
-    twin = store / f"venv-{hashlib.sha256(bytes(real) + settings).hexdigest()[:8]}"
+    twin = twin or store / f"venv-{hashlib.sha256(bytes(real) + settings).hexdigest()[:8]}"
     files.replace(twin / "pyvenv.cfg", settings)
     script = str(store / STARTUP / "sitecustomize.py")
     for packages in real.glob("lib/*/site-packages"):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from remit import gate, state, wiring
 from remit.commits import locks, queue
-from remit.effects import Publish
+from remit.effects import Publish, Scoped
 from remit.errors import BusyError, RemitError
 from remit.git import literal
 from remit.identity import IDENTITY_VARIABLES, SESSION_VARIABLE, Caller, Kind
@@ -15,6 +15,7 @@ from remit.repo import Repo
 from remit.rules import Context, judge
 from remit.rules.access import Access, Obstacle, Why
 from remit.rules.refusal import files_in_the_way, way_forward
+from remit.rules.suggestions import scoped_command
 from remit.runtimes import RUNTIMES
 from remit.sessions import authors, loans
 from remit.sessions.tasks import Task
@@ -126,7 +127,7 @@ class Finisher:
                 new = self._rebase(branch, old)
                 if new == old:
                     return branch, old, new
-                self._require_within_remit(shared.git.changed_between(old, new))
+                self._require_within_remit(old, new)
                 landing.require_clear(shared, old, new)
                 gate.check(self.tree.repo, self._answerable, new, self.say)
                 if number < _POLITE_ROUNDS:
@@ -188,9 +189,10 @@ class Finisher:
         finally:
             wiring.equip(repo)
 
-    def _require_within_remit(self, paths: list[str]) -> None:
+    def _require_within_remit(self, old: str, new: str) -> None:
         if self.caller.is_person:
             return
+        paths = self.shared.git.changed_between(old, new)
         access = Access(self.shared, self.caller)
         obstacles = access.split(paths)[1]
         if access.governs:
@@ -203,9 +205,20 @@ class Finisher:
             raise RemitError(f"this would land {files_in_the_way(forbidden)}.\n{advice}")
         if obstacles:
             who = "the user" if access.governs else "the user or the coordinator"
+            repo = self.tree.repo
+            undo = scoped_command(
+                Scoped(
+                    ("git", "-C", str(repo.root), "restore", f"--source={old[:12]}", "--"),
+                    takes_folders=False,
+                ),
+                [obstacle.path for obstacle in obstacles],
+                Access(repo, self.caller),
+                Context(self.caller, str(repo.root), repo.env),
+            )
             raise RemitError(
-                f"this would land {files_in_the_way(obstacles)}.\nTake those changes out, or ask "
-                f"{who} to run: {finding.command_for('finish', self.tree)}"
+                f"this would land {files_in_the_way(obstacles)}.\n"
+                f"Take those changes out, and finish again: {undo}\n"
+                f"Or ask {who} to run: {finding.command_for('finish', self.tree)}"
             )
 
     def _record(self, commits: list[str]) -> None:

@@ -10,6 +10,7 @@ from remit import files
 from remit.repo import AGENT_WORK, Repo
 
 FILE = ".worktreeinclude"
+_HUSKY = ".husky/_"
 
 
 def listed(shared: Repo, tree: Repo) -> list[str]:
@@ -23,6 +24,15 @@ def listed(shared: Repo, tree: Repo) -> list[str]:
     # A repository within the tree is listed as a folder.
     paths = [path for path in matching if not path.endswith("/")]
     return sorted(tree.git.ignored(paths)) if paths else []
+
+
+def hook_helpers(shared: Repo) -> list[str]:
+    """What husky installs and git ignores. Without it the project's hooks fail, or do not run."""
+    if not (shared.root / _HUSKY).is_dir():
+        return []
+    return shared.git.records(
+        "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", _HUSKY
+    )
 
 
 def changed(shared: Repo, tree: Repo) -> list[str]:

@@ -31,7 +31,7 @@ def start(
 ) -> Repo:
     """The session's worktree. If it has one already, only what failed last time is done again."""
     shared = finding.shared_tree(repo)
-    copies = included.listed(shared, shared)
+    copies = included.listed(shared, shared) + included.hook_helpers(shared)
     with turns.starting(shared, f"the start of {session}'s worktree"):
         tree = worktrees.started_for(shared, session)
         if tree is None:
@@ -62,6 +62,7 @@ def start(
                     f"{error}\nThe worktree is at {printable(str(tree.repo.root))}. "
                     f"To set it up again: {finding.command_for('start', tree)}"
                 ) from None
+            gate.lend_to_worktree(tree.repo, say)
             ready.touch()
     return tree.repo
 
