@@ -100,8 +100,8 @@ ERRANDS = {
     ],
     "examine": [remit("doctor", who=PERSON), remit("demo", who=PERSON)],
     "govern": [
-        remit("assign", f"{SPARE} notes/@N/", PERSON),
-        remit("unassign", f"{SPARE} notes/@N/", PERSON),
+        remit("assign", f"{SPARE} src/new@N/", PERSON),
+        remit("unassign", f"{SPARE} src/new@N/", PERSON),
         remit("join", SPARE, NEWCOMER),
         remit("free", SPARE, PERSON),
         remit("resume", ME, PERSON, status=1),

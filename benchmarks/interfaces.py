@@ -5,12 +5,14 @@ With TEXT, only the rows whose titles have it. docs/speed.md gives the method.
 
 import argparse
 import json
+import resource
 import shlex
 import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,6 +63,8 @@ sequence: [repo-add]
 proof: [{name: seam, run: 'true'}]
 """
 
+Clock = Callable[[], float]
+
 
 @dataclass(frozen=True)
 class World:
@@ -74,7 +78,7 @@ class World:
             return self.tree.with_env(REMIT_SESSION_ID=f"newcomer-{number}")
         return self.tree.session(who)
 
-    def time(self, step: Step, number: int) -> float:
+    def time(self, step: Step, number: int, clock: Clock) -> float:
         def filled(text: str) -> str:
             return text.replace("@N", str(number)).replace("@ROOT", str(self.tree.root))
 
@@ -82,19 +86,23 @@ class World:
         if step.before:
             terminal.ok("bash", "-ec", filled(step.before))
         time.sleep(PAUSE_SECONDS)
-        if not step.command:
-            fields = json.loads(filled(json.dumps(step.fields)))
-            refused, seconds = self.hook.call(step.event, fields)
-            assert step.event != BEFORE or refused == bool(step.status), step.title
-            return seconds
         words, stdin = shlex.split(filled(step.command)), filled(step.stdin).encode()
-        start = time.perf_counter()
+        fields, start = json.loads(filled(json.dumps(step.fields))), clock()
+        if not words:
+            refused, _ = self.hook.call(step.event, fields)
+            assert step.event != BEFORE or refused == bool(step.status), step.title
+            return clock() - start
         done = subprocess.run(
             words, cwd=terminal.root, env=terminal.env, input=stdin, capture_output=True
         )
-        seconds = time.perf_counter() - start
         assert done.returncode == step.status, done
-        return seconds
+        return clock() - start
+
+
+def processor_time() -> float:
+    """Of the commands that have ended, and so without the warm process's share."""
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
 
 
 def small_tree(folder: Path) -> Scratch:
@@ -153,14 +161,14 @@ def add_plan(world: World, number: int) -> None:
         home.write(f"change{number}.remit-evidence/{name}.json", msgspec.json.encode(record))
 
 
-def time_errand(world: World, name: str, seconds: float) -> dict[str, float]:
+def time_errand(world: World, name: str, seconds: float, clock: Clock) -> dict[str, float]:
     """It is repeated while another round fits into the time."""
     samples, began = defaultdict(list), time.monotonic()
     for number in range(1, MOST_ROUNDS + 1):
         if name == "plans":
             add_plan(world, number)
         for step in ERRANDS[name]:
-            samples[step.title].append(world.time(step, number))
+            samples[step.title].append(world.time(step, number, clock))
         if (time.monotonic() - began) * (number + 1) / number > seconds:
             break
     return {title: min(times) for title, times in samples.items()}
@@ -171,7 +179,9 @@ def main() -> None:
     parser.add_argument("text", nargs="?", default="")
     parser.add_argument("--seconds", type=float, default=4, help="for each errand and repository")
     parser.add_argument("--only", choices=["small", "large", "old"], help="one repository")
+    parser.add_argument("--cpu", action="store_true", help="processor time, for a busy machine")
     options = parser.parse_args()
+    clock = processor_time if options.cpu else time.perf_counter
     wanted = [
         name for name, steps in ERRANDS.items() if any(options.text in it.title for it in steps)
     ]
@@ -183,7 +193,7 @@ def main() -> None:
             world = build(column, Path(folder).resolve(), stack)
             for name in wanted:
                 print(f"{column}: {name}", file=sys.stderr)
-                for title, seconds in time_errand(world, name, options.seconds).items():
+                for title, seconds in time_errand(world, name, options.seconds, clock).items():
                     if options.text in title:
                         rows[title][column] = seconds
     cells = ([title, *(f"{it * 1000:,.0f}" for it in row.values())] for title, row in rows.items())

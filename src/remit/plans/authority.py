@@ -5,7 +5,6 @@ from remit.identity import Caller, Kind
 from remit.plans.ledger import HandedOff, Started
 from remit.plans.model import Step
 from remit.plans.progress import Progress
-from remit.rules.access import Access
 from remit.sessions import authors
 from remit.text import printable
 
@@ -16,6 +15,8 @@ def is_coordinator(progress: Progress, caller: Caller) -> bool:
         return False
     if caller.name == progress.plan.coordinator:
         return not any(caller.descent)
+    from remit.rules.access import Access  # It is slow to import, and a person needs no role.
+
     repos = [progress.home]
     for repository in progress.plan.repositories:
         try:

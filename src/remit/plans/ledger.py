@@ -6,7 +6,7 @@ order needs no clock, writers need no lock, and the folders of two clones merge 
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, TypeVar, get_args
@@ -178,6 +178,8 @@ class _Versioned(msgspec.Struct):
 @dataclass(frozen=True)
 class Ledger:
     folder: Path
+    _seen: dict[str, Record] = field(default_factory=dict, compare=False, repr=False)
+    """A command looks again after each record that it adds, and need only read the new ones."""
 
     @classmethod
     def beside(cls, plan_file: Path, change_id: str) -> "Ledger":
@@ -202,7 +204,9 @@ class Ledger:
         records, problems = [], []
         for name in self._names():
             try:
-                records.append(self._record(name))
+                if name not in self._seen:
+                    self._seen[name] = self._record(name)
+                records.append(self._seen[name])
             except (OSError, ValueError) as error:
                 problems.append(printable(f"{self.folder / name}: {error}"))
         return sorted(records, key=lambda record: record.order), sorted(problems)
@@ -212,7 +216,7 @@ class Ledger:
         return [name for name in names if name.endswith(".json") and not name.startswith(".")]
 
     def _record(self, name: str) -> Record:
-        with open(f"{self.folder}/{name}", "rb") as file:
+        with open(f"{self.folder}/{name}", "rb", buffering=0) as file:
             content = file.read().removeprefix(b"\xef\xbb\xbf")
         try:
             version = msgspec.json.decode(content, type=_Versioned).version
