@@ -169,7 +169,8 @@ def _by_holder(held: Iterable[Hold]) -> dict[Caller, list[str]]:
 
 
 def _announce_takeover(repo: Repo, former: Caller, caller: Caller, paths: list[str]) -> None:
-    names, earlier = some_of(paths), command_line(["remit", "restore", "--list", *paths[:3]])
+    in_full = (str(repo.root / path) for path in paths[:3])  # It may be pasted in any folder.
+    names, earlier = some_of(paths), command_line(["remit", "restore", "--list", *in_full])
     text = f"remit: you now hold {names}, with uncommitted edits that {former} left behind."
     notices.post(repo, caller, f"{text} They are saved: {earlier}")
     text = f"remit: {caller} took over {names} while you were away."

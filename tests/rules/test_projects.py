@@ -82,3 +82,10 @@ def test_advice_on_what_nobody_owns_fits_the_case(billing):
     assert "Scratch files" in refusal_of_write(billing, "out.txt")
     assert "Scratch files" not in refusal_of_write(billing, "README.md")
     assert suggestion(refusal_of(billing, "rm -r .venv")) == "remit assign billing /.venv/"
+
+
+def test_a_clean_that_would_only_harm_the_guard_is_told_to_name_its_folders(shop):
+    shop.write(".git/info/exclude", ".claude/\n")
+    shop.write(".claude/settings.local.json", "{}")
+    refusal = refusal_of(shop.session("billing"), "git clean -fdX")
+    assert suggestion(refusal) == "git clean -fdX -- PATH…"

@@ -16,7 +16,9 @@ from remit.sessions.tasks import Task
 from remit.text import command_line, count, printable, some_of
 
 _LONGEST_QUOTE = 80
-_COMMAND_NAME = re.compile(r"(?:\w+=\S*\s+)*((?:git|remit) [a-z-]+|[\w./-]+)(?=\s|$)")
+_COMMAND_NAME = re.compile(
+    r"(?:\w+=\S*\s+)*((?:git|remit|npx|npm run|uv run) [a-z:-]+|[\w./-]+)(?=\s|$)"
+)
 _STATES = {
     Why.GUARD_FILE: "part of the guard or of git itself",
     Why.GENERATED: "generated",

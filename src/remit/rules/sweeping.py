@@ -23,7 +23,7 @@ from remit.rules.refusal import (
 from remit.rules.suggestions import FEW_NAMES, scoped_command
 from remit.rules.survey import Survey, is_cache, nested_worktrees, surveys, trees_beneath
 from remit.sessions import findings, halts
-from remit.text import some_of
+from remit.text import command_line, some_of
 
 _ENOUGH_OBSTACLES = 5000
 _REMEDIES = {
@@ -32,7 +32,7 @@ _REMEDIES = {
     Action.DISCARD: "Discard only your own",
     Action.DELETE: "Delete only your own",
 }
-_HOLDING = (Action.EDIT, Action.REWRITE, Action.DELETE, Action.STAGE)
+_HOLDING = frozenset(Action) - {Action.UNSTAGE}
 _ADD = Scoped(("git", "add"))
 _SET_ASIDE = Scoped(("git", "commit", "-m", "WIP", "--"))
 
@@ -86,8 +86,8 @@ def reach_of(sweep: Sweep, survey: Survey) -> Reach:
         # A file that is named may change before git gets to it, so it counts while it is clean.
         to_come, named = survey.access.split(sorted(unmatched), recording=recording)
         staging = sweep.action is Action.STAGE
-        for path in to_come if staging else ():
-            survey.access.want(path, writing=False)
+        for path in to_come if sweep.action in _HOLDING else ():
+            survey.access.want(path, writing=not staging)
         reach.obstacles += [found for found in named if staging or not found.spares_scratch]
     return reach
 
@@ -164,6 +164,9 @@ def _remedy(sweep: Sweep, reach: Reach, access: Access, context: Context) -> str
             for step in (_ADD, _SET_ASIDE)
         )
         return f"To set your own work aside, commit it: {' && '.join(steps)}"
+    only_the_guard = {it.why for it in reach.obstacles} == {Why.GUARD_FILE}
+    if only_the_guard and command and command.before[:2] == ("git", "clean"):
+        return f"Name what you want deleted: {command_line(command.before)} PATH…"
     if reach.obstacles:
         # To be given an unowned file would not help while others stand in the way too.
         firmest = min(reach.obstacles, key=lambda obstacle: obstacle.why is Why.UNASSIGNED)

@@ -106,7 +106,8 @@ class Finisher:
         git = replace(repo, env=self._environment_for_hooks()).git
         git.run("add", "--all")
         if git.staged_paths() and git.hand_over("commit", "--quiet", f"--message={message}"):
-            raise RemitError("the commit failed.")
+            again = finding.command_for("finish", self.tree, "-m", "MESSAGE")
+            raise RemitError(f"the commit failed. Mend what git's hooks report, then: {again}")
 
     def _environment_for_hooks(self) -> dict[str, str]:
         """Git's hooks would refuse the coordinator a commit in another session's worktree."""

@@ -1,6 +1,7 @@
 """Making a session's worktree."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
@@ -39,6 +40,11 @@ def start(
             tree = _create(shared, session, revision or "HEAD", branch)
             if task:
                 task.record(tree.repo)
+            if _jest_would_enter(shared):
+                say(
+                    "remit: Jest in the shared tree will also run this worktree's tests, until its "
+                    f'settings have: "modulePathIgnorePatterns": ["<rootDir>/{AGENT_WORK}/"]'
+                )
             if left_behind:
                 say(
                     f"remit: {session}'s uncommitted work stays in the shared tree: "
@@ -89,6 +95,14 @@ def _create(shared: Repo, session: Caller, revision: str, branch: str | None) ->
     tree = Repo.find(folder, shared.env)
     worktrees.record(tree, session, started=True)
     return Worktree.at(tree)
+
+
+def _jest_would_enter(shared: Repo) -> bool:
+    """Unlike most tools, it searches folders that are hidden and ignored."""
+    found = [*shared.root.glob("package.json"), *shared.root.glob("jest.config.*")]
+    settings = b"".join(file.read_bytes() for file in found if file.is_file())
+    is_narrowed = re.search(rb"\.agent-work|\b(roots|rootDir)[\"']?\s*:", settings)
+    return b'"jest"' in settings and not is_narrowed
 
 
 def _numbered(name: str) -> Iterator[str]:
