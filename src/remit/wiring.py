@@ -183,13 +183,15 @@ def _clear_agent_work(repo: Repo) -> Iterator[str]:
     for tree in worktrees.linked(repo):
         if tree.started:
             yield f"kept the worktree of {tree.owner}, at {tree.repo.root}"
-    with suppress(OSError):
-        repo.agent_work_dir.rmdir()
+    # A finished worktree leaves its empty folder to a session that stands in it.
+    for folder in (*repo.agent_work_dir.glob("*/"), repo.agent_work_dir):
+        with suppress(OSError):
+            folder.rmdir()
     if repo.agent_work_dir.exists():  # Or `git add -A` would take what is left there.
         files.replace(repo.agent_work_dir / ".gitignore", "*\n")
 
 
-def _clear_state(repo: Repo) -> None:
+def _clear_state(repo: Repo, kept: str) -> None:
     # A run that holds the lock keeps its file: a second file would be a second lock.
     if lock.local.held(repo):
         return

@@ -42,3 +42,16 @@ def test_the_command_that_takes_out_a_peers_files_lets_it_land(shop):
     assert finish(tree).returncode == 0
     assert shop.git("diff", "--name-only", "HEAD~2") == OWN
     assert_gone(shop, tree)
+
+
+def test_jest_is_pointed_out_until_it_is_kept_out(shop):
+    shop.write("package.json", '{"devDependencies": {"jest": "29"}}')
+    assert "modulePathIgnorePatterns" in shop.remit("worktree", "start", "billing").stderr
+    shop.write("jest.config.js", "module.exports = {roots: ['src']}")
+    assert "Jest" not in shop.remit("worktree", "start", "orders").stderr
+
+
+def test_uninstall_clears_the_empty_folder_of_a_finished_worktree(shop):
+    (shop.root / ".agent-work/billing").mkdir(parents=True)
+    shop.ok("remit", "uninstall")
+    assert not (shop.root / ".agent-work").exists()
