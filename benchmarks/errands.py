@@ -3,6 +3,7 @@
 In any text, `@N` is the round's number, and `@ROOT` the repository.
 """
 
+import json
 from dataclasses import dataclass, field
 
 from calls import AFTER, BEFORE, shell
@@ -46,7 +47,7 @@ def write(path: str) -> dict:
 
 _READ = shell(f"git log --oneline -@N && grep -rn fee src/{ME} | head")
 _SCRIPT = shell("python tools/generate.py --round @N")
-_STOP = '{"hook_event_name": "Stop", "session_id": "team09", "cwd": "@ROOT"}'
+_PAYLOAD = json.dumps({"hook_event_name": BEFORE, "session_id": ME, "cwd": "@ROOT"} | write(MINE))
 _STAGE = f"{EDIT}; git add {MINE}"
 _WRITE_RULES = "printf '# Contract\\n\\n## Naming\\n\\n- Use @N nouns.\\n' > code-contract.md"
 _PROPOSAL = "'Rule @N holds.' --section Naming --why Need. --verify Look."
@@ -55,6 +56,7 @@ ERRANDS = {
     "hook": [
         Step("Hook: session start", event="SessionStart", fields={"source": "startup"}),
         Step("Hook: write, allowed", fields=write(MINE)),
+        remit("hook claude", stdin=_PAYLOAD),
         Step("Hook: after a write", event=AFTER, fields=write(MINE), before=EDIT),
         Step("Hook: write, refused", fields=write(THEIRS), status=2),
         Step("Hook: reading command", fields=_READ),
@@ -64,7 +66,6 @@ ERRANDS = {
         Step("Hook: `rm -r`, refused", fields=shell(f"rm -r src/{PEER}"), status=2),
         Step("Hook: `git add -A`, refused", fields=shell("git add -A"), status=2),
         Step("Hook: stop", event="Stop"),
-        remit("hook claude", stdin=_STOP),
         Step("Hook: session end", event="SessionEnd"),
     ],
     "entry points": [

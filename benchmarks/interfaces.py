@@ -177,7 +177,7 @@ def time_errand(world: World, name: str, seconds: float, clock: Clock) -> dict[s
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("text", nargs="?", default="")
-    parser.add_argument("--seconds", type=float, default=4, help="for each errand and repository")
+    parser.add_argument("--seconds", type=float, default=3, help="for each errand and repository")
     parser.add_argument("--only", choices=["small", "large", "old"], help="one repository")
     parser.add_argument("--cpu", action="store_true", help="processor time, for a busy machine")
     options = parser.parse_args()

@@ -9,7 +9,7 @@ import click
 from remit.cli import completion
 from remit.cli.common import current_caller, hint, json_option, print_json, print_table
 from remit.errors import UsageError
-from remit.plans import board, manifest, order, releasing, train, verifying
+from remit.plans import board, manifest, order, releasing, verifying
 from remit.plans.board import Board, Row
 from remit.plans.evidence import Piece
 from remit.plans.model import Step
@@ -84,6 +84,8 @@ def approve(file: str, step: str, candidate: str | None, as_json: bool) -> None:
 @json_option
 def merge(file: str, steps: tuple[str, ...], push: bool, as_json: bool) -> None:
     """Test and merge these steps, or all that are mergeable, in order."""
+    from remit.plans import train  # It brings in all the rules.
+
     work = _work(file)
     chosen = [_step(work, name, State.MERGED) for name in steps]
     _report(train.merge(work, chosen, push=push), as_json=as_json)
