@@ -27,16 +27,15 @@ def look_up(path: str, home: Repo) -> Answer:
     if is_guard_file(relative, repo.folds_case):
         return Answer(shown, note="part of the guard: only a person may change it")
     tenure = Tenure(repo)
-    allowlists = tenure.partition.allowlists.values()
+    partition = tenure.partition
     if os.path.isdir(resolved) or path.endswith("/"):
-        inside = [allowlist for allowlist in allowlists if allowlist.reaches(relative)]
+        inside = [partition.allowlists[name] for name in partition.owners_in(relative)]
         whole = all(allowlist.covers(relative) for allowlist in inside)
         claims = {allowlist.name: _line_reaching(allowlist, relative) for allowlist in inside}
         return Answer(f"{shown}/", claims, "" if whole else "in part")
-    lines = {allowlist.name: allowlist.deciding_line(relative) for allowlist in allowlists}
-    claims = {name: line for name, line in lines.items() if line and line.includes}
-    if tenure.is_shared(relative) or tenure.partition.contract_at(relative):
-        claims = {}
+    owners = [] if tenure.is_shared(relative) else partition.owners(relative)
+    lines = {name: partition.allowlists[name].deciding_line(relative) for name in owners}
+    claims = {name: line for name, line in lines.items() if line}
     return Answer(shown, claims, _note(relative, len(claims), tenure))
 
 
