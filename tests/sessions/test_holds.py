@@ -20,6 +20,20 @@ def two(shop):
     return Agent(shop, "two")
 
 
+@pytest.mark.parametrize("command", ["git restore", "git checkout HEAD --", "git stash push"])
+def test_nobody_starts_on_a_clean_file_that_is_about_to_be_reverted(one, two, command):
+    assert two.ask_to_run("ls") is None
+    assert one.ask_to_run(f"{command} README.md") is None
+    assert "held by unnamed session one" in two.ask_to_write("README.md")
+
+
+def test_a_named_session_reverts_no_unowned_file_that_another_could_start_on(one):
+    billing = Agent(one.scratch.session("billing"), "b")
+    assert billing.ask_to_run("git restore README.md") is None
+    assert one.ask_to_run("ls") is None
+    assert "outside your remit" in billing.ask_to_run("git restore README.md")
+
+
 def travel(monkeypatch, seconds):
     later = time.time() + seconds + 1
     monkeypatch.setattr(time, "time", lambda: later)

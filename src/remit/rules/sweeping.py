@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field
 
 from remit.effects import Action, Beneath, Matching, Pool, Scoped, Sweep
+from remit.identity import Kind
 from remit.ownership.guard_files import IN_HOME
 from remit.repo import GATE_WORK, Repo, resolve
 from remit.rules import agreeing
@@ -88,8 +89,15 @@ def reach_of(sweep: Sweep, survey: Survey) -> Reach:
         staging = sweep.action is Action.STAGE
         for path in to_come if sweep.action in _HOLDING else ():
             survey.access.want(path, writing=not staging)
-        reach.obstacles += [found for found in named if staging or not found.spares_scratch]
+        firm = staging or (named and _may_revert_a_newcomer(sweep, survey.access))
+        reach.obstacles += [found for found in named if firm or not found.spares_scratch]
     return reach
+
+
+def _may_revert_a_newcomer(sweep: Sweep, access: Access) -> bool:
+    """Whether someone could start on an unowned file, which this caller cannot hold meanwhile."""
+    reverts = sweep.action in (Action.DISCARD, Action.STASH)
+    return reverts and any(other.kind is Kind.UNNAMED for other in access.others_at_work)
 
 
 def _worktrees_removed_by(sweep: Sweep, context: Context) -> list[Repo]:
