@@ -36,7 +36,8 @@ class Check:
 
 def examine(repo: Repo) -> list[Check]:
     """One broken thing never hides another, and is reported only by the first check to meet it."""
-    checks, seen = list(_checks(repo.main)), set()
+    checks = list(_checks(repo.main))
+    seen: set[str] = set()
     for check in checks:
         fresh = {it.problem: it for it in check.findings if it.problem not in seen}
         check.findings[:] = fresh.values()

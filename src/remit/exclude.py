@@ -7,7 +7,7 @@ from pathlib import Path
 from remit import files
 from remit.repo import Repo
 
-_BEGIN, _END = "# >>> remit\n", "# <<< remit\n"
+_BEGIN, _END = "# >>> remit, format 1\n", "# <<< remit\n"
 _BLOCK = re.compile(f"{_BEGIN}(.*?){_END}", re.DOTALL)
 
 

@@ -14,11 +14,14 @@ from remit import doctor, state, stores, wiring
 from remit.checkpoints import history
 from remit.cli import main
 from remit.contracts import ledger
+from remit.identity import Caller, Kind
+from remit.rooms.store import Room
 from remit.runtimes import RUNTIMES
 from remit.sessions import findings, halts, worktrees
 from remit.sessions.tasks import Task
 from tests.agents import Agent
 from tests.clients.namespace import require_namespaces
+from tests.commits.support import routed
 from tests.conftest import stock_shop
 from tests.rooms.helpers import Member
 from tests.rules.contracts import approve_contract
@@ -53,7 +56,7 @@ def original(tmp_path_factory):
     """A repository in which remit has stored one of everything, and a copy to put it back from."""
     folder = tmp_path_factory.mktemp("damage") / "live"
     shop = stock_shop(Scratch.create(folder / "repo", clean_environment(folder / "home")))
-    repo, caller = shop.repo, worktrees.Caller.from_key("NAMED:orders")
+    repo, caller = shop.repo, Caller(Kind.NAMED, "orders")
     approve_contract(shop)
     shop.git("worktree", "add", "-q", "../apart")
     list(wiring.install(repo, [RUNTIMES["claude"]]))
@@ -66,6 +69,7 @@ def original(tmp_path_factory):
     ledger.save(repo, "code", ledger.Ledger())
     Member(shop.session("orders"), "orders").open().approve()
     billing_in(shop).write(OWN, "work\n")
+    routed(shop, "billing")
     return shop, shutil.copytree(folder, folder.with_name("copy"), symlinks=True)
 
 
@@ -131,15 +135,15 @@ def test_a_damaged_file_is_named_and_the_doctors_fix_works(stocked, path):
         file.write_bytes(whole)
         damage(file)
         state._close_idle()
-        assert_bearable(stocked, f"{file.name}")
         (finding,) = trouble(stocked)
         assert file.name in finding.problem
         assert "is damaged" in finding.problem
+    assert_bearable(stocked, file.name)
     stocked.ok("sh", "-c", finding.fix)
     assert_works(stocked)
     assert list(findings.every(stocked.repo)) == [1]
     assert halts.reds(stocked.repo)
-    assert [room.head().last for room in stores.Room.all(stocked.env)] == [2]
+    assert [room.head().last for room in Room.all(stocked.env)] == [2]
     assert len(list(stocked.root.glob(".git/remit*/**/objects/*/*"))) == 2
 
 
@@ -202,10 +206,10 @@ def _try_to_work(scratch, cause):
     assert_bearable(scratch, cause)
     refusal = Agent(scratch, "one").ask_to_write("README.md")  # A hold cannot be noted.
     assert cause in refusal, refusal
-    for command in ["commit", "-m", "Done"], ["lock", "run", "--", "true"]:
-        result = scratch.session("billing").remit(*command)
-        print(result.returncode, result.stderr)
-        assert "Traceback" not in result.stderr, result.stderr
+    for command in "remit commit -m Done", f"git commit -m Done {OWN}":
+        said = routed(scratch, "billing").sh(command).stderr
+        assert said.startswith("remit: "), said
+        assert "Traceback" not in said, said
 
 
 def _work_again(scratch):
