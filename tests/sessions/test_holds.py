@@ -34,6 +34,12 @@ def test_a_named_session_reverts_no_unowned_file_that_another_could_start_on(one
     assert "outside your remit" in billing.ask_to_run("git restore README.md")
 
 
+def test_no_suggestion_takes_in_a_folder_with_a_held_file(one, two):
+    one.write("notes/a.txt")
+    two.write("notes/b.txt")
+    assert two.ask_to_run("rm -r notes").endswith("rm -rf notes/b.txt")
+
+
 def travel(monkeypatch, seconds):
     later = time.time() + seconds + 1
     monkeypatch.setattr(time, "time", lambda: later)

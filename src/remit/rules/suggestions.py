@@ -37,7 +37,9 @@ def _as_folders(paths: Sequence[str], access: Access) -> list[str]:
 def _widest_own(folder: str, access: Access) -> str | None:
     names = folder.split("/")
     parents = ("/".join(names[:depth]) for depth in range(1, len(names) + 1))
-    return next(filter(access.covers, parents), None)
+    held = [it.path for it in access.tenure.claims.values() if it.holder != access.caller]
+    free = (it for it in parents if not any(access.repo.is_within(path, it) for path in held))
+    return next(filter(access.covers, free), None)
 
 
 def _word(path: str, is_git: bool) -> str:
