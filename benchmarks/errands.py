@@ -138,15 +138,15 @@ ERRANDS = {
         remit("plan schema", who=PERSON),
         remit("plan check", PLAN, PERSON),
         remit("plan envelope", f"{PLAN} repo-add", PERSON),
-        remit("plan start", f"{PLAN} repo-add", PERSON),
+        remit("plan start", f"{PLAN} repo-add --session step@N", PERSON),
         remit("plan ask", f"{PLAN} repo-add Why?", PERSON),
         remit("plan answer", f"{PLAN} repo-add Because.", PERSON),
         remit(
             "plan handoff",
-            f"{PLAN} repo-add --candidate step@N",
+            f"{PLAN} repo-add --candidate ready@N",
             PERSON,
-            before='cd "$(ls -dt .agent-work/*repo-add* | head -1)";'
-            " mkdir -p steps; touch steps/@N; git add steps; git commit -m Step; git branch step@N",
+            before="cd .agent-work/step@N; mkdir -p steps; touch steps/@N; git add steps;"
+            " git commit -m Step; git branch ready@N",
         ),
         remit("plan verify", PLAN, PERSON),
         remit("plan approve", f"{PLAN} repo-add", PERSON),

@@ -62,10 +62,11 @@ def print_table(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> No
 
 def require_person(*, or_coordinator: bool = False) -> None:
     """Stops a session from running the current command."""
+    if (caller := current_caller()).is_person:
+        return
     from remit.rules.access import Access
 
-    caller = current_caller()
-    if not caller.is_person and not (or_coordinator and Access(current_repo(), caller).governs):
+    if not (or_coordinator and Access(current_repo(), caller).governs):
         command = command_line(["remit", *sys.argv[1:]])
         raise RemitError(
             f"only a person may run this, and you are {caller}.\n"
