@@ -9,13 +9,13 @@ from pathlib import Path
 
 import msgspec
 
-from remit import checkpoints, exclude, files, githooks, lock
+from remit import exclude, files, githooks, lock, records
 from remit.errors import RemitError
 from remit.git import literal
 from remit.launch import python_command
 from remit.repo import AGENT_WORK, GATE_WORK, Repo
 from remit.runtimes import RUNTIMES, Runtime, skills
-from remit.runtimes.settings_file import SettingsFile, is_ours, parse_json, read_json
+from remit.runtimes.settings_file import SettingsFile, is_ours, parse_json
 from remit.runtimes.skills import Definition
 from remit.sessions import worktrees
 from remit.text import command_line
@@ -135,6 +135,8 @@ def reinstate(repo: Repo) -> None:
 
 def uninstall(repo: Repo) -> Iterator[str]:
     """A settings file that cannot be read holds up no other step."""
+    from remit import checkpoints  # It brings in all the rules, which `remit status` can spare.
+
     problems = []
     for tree in linked_trees(repo):
         try:
@@ -155,14 +157,15 @@ def uninstall(repo: Repo) -> Iterator[str]:
     repo.install_record.unlink(missing_ok=True)
     yield from filter(None, [checkpoints.farewell(repo)])
     yield from _clear_agent_work(repo)
-    _clear_state(repo)
+    _clear_state(repo, checkpoints.FOLDER)
     if any(entry.name != checkpoints.FOLDER for entry in repo.state_dir.glob("*")):
         yield f"kept {repo.state_dir}, which has hooks of yours or a run lock in use"
 
 
 def wired_runtimes(repo: Repo) -> list[Runtime]:
-    names = read_json(repo.install_record).get("runtimes", [])
-    return [runtime for runtime in RUNTIMES.values() if runtime.name in names]
+    with suppress(FileNotFoundError), records.reading(repo.install_record, RECORD_VERSION) as it:
+        return [runtime for runtime in RUNTIMES.values() if runtime.name in it["runtimes"]]
+    return []
 
 
 def _require_startable(repo: Repo) -> None:
@@ -198,7 +201,7 @@ def _clear_state(repo: Repo, kept: str) -> None:
     for entry in repo.state_dir.glob("*"):
         if not entry.is_dir():
             entry.unlink()
-        elif entry.name not in (*githooks.FOLDERS_OF_USERS_HOOKS, checkpoints.FOLDER):
+        elif entry.name not in (*githooks.FOLDERS_OF_USERS_HOOKS, kept):
             shutil.rmtree(entry)
     with suppress(OSError):
         repo.state_dir.rmdir()

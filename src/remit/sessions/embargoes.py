@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from remit import files
-from remit.errors import RemitError
+from remit.errors import DamagedError
 from remit.identity import ORIGIN_VARIABLE, SESSION_VARIABLE, Caller, Kind, from_environment
 from remit.repo import Repo
 
@@ -71,12 +71,12 @@ class Session(NamedTuple):
         return f"{self.caller} in {self.repo.main_root}"
 
     def record(self, room: str, kind: str) -> Path:
-        return Path(f"{self._folder}/{room}@{self._place}@{kind}")
+        return Path(f"{self.folder}/{room}@{self._place}@{kind}")
 
     def records(self, kind: str) -> list[tuple[str, Path]]:
         """By room. One made outside any repository counts in all, or `cd` would shed it."""
         try:
-            names = os.listdir(folder := self._folder)
+            names = os.listdir(folder := self.folder)
         except (FileNotFoundError, NotADirectoryError):
             return []
         endings = (f"@{self._place}@{kind}", f"@{_ANYWHERE}@{kind}")
@@ -89,11 +89,11 @@ class Session(NamedTuple):
         if not self.caller.is_person and number > max(_number(file), approved(self.env, room)):
             # Git's hooks know a session only by what its environment says of it.
             seeming = self._replace(caller=from_environment(self.env))
-            make_private_folder(Path(seeming._folder))
+            make_private_folder(Path(seeming.folder))
             write_privately(file, f"{number}\n{self}")
 
     @property
-    def _folder(self) -> str:
+    def folder(self) -> str:
         """githooks/hook.sh looks for this too, to spare every other session a call to remit."""
         kind, name = self.caller.kind.name, self.caller.name
         folder = f"{kind}.{name}" if _PLAIN.fullmatch(name) else _digest(self.caller.key)
@@ -153,7 +153,7 @@ def _number(file: Path) -> int:
     except FileNotFoundError:
         return 0
     except ValueError:
-        raise RemitError(f"{file} is damaged. Ask the user to delete it.") from None
+        raise DamagedError(file, "it does not start with a number") from None
 
 
 def _digest(text: str) -> str:

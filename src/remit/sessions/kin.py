@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from remit import files
+from remit import files, records
 from remit.identity import SESSION_ID_VARIABLES, Caller, Kind
 from remit.repo import Repo
 from remit.sessions import embargoes
@@ -59,8 +59,10 @@ def rename(repo: Repo, old: Caller, new: Caller) -> None:
 def ties(repo: Repo, caller: Caller) -> Iterator[tuple[str, Repo, Caller]]:
     """Each room that was entered for this caller, with where and by whom."""
     for room, file in Session(caller, repo, repo.env).records(_TIED):
-        for root, git_dir, key in json.loads(file.read_bytes()):
-            yield room, Repo(Path(root), Path(git_dir), repo.env), Caller.from_key(key)
+        with records.reading(file) as stored:
+            found = [(Path(root), Path(git), Caller.from_key(key)) for root, git, key in stored]
+        for root, git_dir, entrant in found:
+            yield room, Repo(root, git_dir, repo.env), entrant
 
 
 def _tie(repo: Repo, heir: Caller, caller: Caller) -> None:
@@ -76,8 +78,8 @@ def _tie(repo: Repo, heir: Caller, caller: Caller) -> None:
         embargoes.write_privately(record, json.dumps(sorted(rows)))
 
 
-def _folder(repo: Repo, caller: Caller) -> Path:
-    return Session(caller, repo, repo.env).record("", "").parent
+def _folder(repo: Repo, caller: Caller) -> str:
+    return Session(caller, repo, repo.env).folder
 
 
 def _views(repo: Repo | None, env: Mapping[str, str]) -> Iterator[Repo]:
