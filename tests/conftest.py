@@ -6,6 +6,14 @@ from tests.scratch import Scratch, clean_environment
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+SLOW = ("tests/clients/", "tests/test_install.py", "tests/lock/test_postgres.py")
+ALWAYS = "tests/clients/test_claude.py"
+
+
+def pytest_itemcollected(item):
+    if item.nodeid.startswith(SLOW) and not item.nodeid.startswith(ALWAYS):
+        item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture
 def empty(tmp_path):

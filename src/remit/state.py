@@ -122,7 +122,7 @@ def _connection(file: str, identity: _Identity | None) -> Iterator[sqlite3.Conne
     """One that nobody else is using. It is kept only if all went well, so it holds no lock."""
     try:
         database = (identity and _idle.pop(identity, None)) or sqlite3.connect(
-            file, _WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            file, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
             yield database

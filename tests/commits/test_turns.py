@@ -12,6 +12,7 @@ from tests.githooks.support import hook, snapshot
 
 
 @pytest.mark.parametrize("slow", [False, True])
+@pytest.mark.slow
 def test_six_sessions_land_twenty_commits_each(empty, slow):
     names = [f"s{number}" for number in range(6)]
     for name in names:

@@ -7,6 +7,7 @@ import os
 import sys
 from contextlib import suppress
 from importlib import import_module
+from inspect import cleandoc
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -87,7 +88,10 @@ class _Remit(click.Group):
         module, summary = _BY_NAME[cmd_name]
         command: click.Command = getattr(import_module(f"{__name__}.{module}"), cmd_name)
         if command.short_help is None:
-            command.short_help, command.help = summary, f"{summary}\n\n{command.help or ''}"
+            command.short_help, command.help = (
+                summary,
+                f"{summary}\n\n{cleandoc(command.help or '')}",
+            )
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
