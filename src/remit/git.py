@@ -66,6 +66,9 @@ class Git:
         setting = {f"GIT_CONFIG_KEY_{n}": key, f"GIT_CONFIG_VALUE_{n}": value}
         return self.with_env(GIT_CONFIG_COUNT=str(n + 1), **setting)
 
+    def without_hooks(self) -> "Git":
+        return self.with_config("core.hooksPath", os.devnull)
+
     def attempt(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         """Run git and capture its output, whatever its exit status."""
         try:

@@ -31,7 +31,7 @@ class Staged(NamedTuple):
 
 def on(repo: Repo, index: Path) -> Git:
     """Git for remit's own work on an index, which is no business of any hook."""
-    return repo.git.with_config("core.hooksPath", os.devnull).with_env(GIT_INDEX_FILE=str(index))
+    return repo.git.without_hooks().with_env(GIT_INDEX_FILE=str(index))
 
 
 def staged(git: Git, commit: str | None) -> dict[str, Staged]:

@@ -237,7 +237,7 @@ class Committer:
         return None
 
     def _take_back(self, plan: _Plan, commit: str, before: str | None, fault: RemitError) -> int:
-        git = self.repo.git.with_config("core.hooksPath", os.devnull)
+        git = self.repo.git.without_hooks()
         try:
             if git.resolve("HEAD") != before:
                 update = ["HEAD", before, commit] if before else ["-d", "HEAD", commit]

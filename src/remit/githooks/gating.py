@@ -1,7 +1,5 @@
 """Git's hooks asking whether a commit has had the green gate that the settings require."""
 
-import os
-
 from remit.errors import RemitError
 from remit.identity import Caller
 from remit.ownership.partition import load_settings
@@ -11,7 +9,7 @@ from remit.repo import Repo
 def refusal_of_index(repo: Repo, caller: Caller) -> str | None:
     if not load_settings(repo).options.gate.required:
         return None
-    git = repo.committing_git.with_config("core.hooksPath", os.devnull)
+    git = repo.committing_git.without_hooks()
     return refusal_of(repo, caller, git.resolve("HEAD"), git.run("write-tree"))
 
 

@@ -33,9 +33,7 @@ class MaskedIndex:
         path = folder / "index"
         # In a sparse checkout, git would clear the mark on every file that exists.
         marked = self._real.with_config("sparse.expectFilesOutsideOfPatterns", "true")
-        self._git = marked.with_config("core.hooksPath", os.devnull).with_env(
-            GIT_INDEX_FILE=str(path)
-        )
+        self._git = marked.without_hooks().with_env(GIT_INDEX_FILE=str(path))
         original = repo.env.get("GIT_INDEX_FILE", "")
         with suppress(FileNotFoundError):
             # Git relies on the index's own time to notice a file that changed just after it.

@@ -164,7 +164,7 @@ class History:
             alternates.write_bytes(os.fsencode(self.repo.common_dir / "objects"))
             git = (
                 self.repo.git.with_env(GIT_INDEX_FILE=f"{scratch}/i", GIT_OBJECT_DIRECTORY=scratch)
-                .with_config("core.hooksPath", os.devnull)
+                .without_hooks()
                 .with_config("core.splitIndex", "false")
             )
             entries = nul_separated(f"{entry}\t{path}" for path, entry in gone.items())

@@ -111,7 +111,7 @@ class Progress:
         return stored
 
     def pin(self, repository: str, commit: str) -> None:
-        git = self.repo(repository).git.with_config("core.hooksPath", "/dev/null")
+        git = self.repo(repository).git.without_hooks()
         git.run("update-ref", f"refs/remit/plans/{self.key}/{commit}", commit)
 
     def runner(self, say: Say) -> Runner:

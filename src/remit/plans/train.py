@@ -177,7 +177,7 @@ def _land(work: Work, target: Target, commit: str) -> bool:
             if verb := finding.unfinished_operation(tree):
                 raise RemitError(f"a `git {verb}` is under way in {tree.root}. End that first.")
             return landing.fast_forward(tree, target.ref, old, commit, reason)
-    git = target.repo.git.with_config("core.hooksPath", os.devnull)
+    git = target.repo.git.without_hooks()
     try:
         git.run("update-ref", "-m", reason, target.ref, commit, old or "")
     except GitError:

@@ -158,7 +158,7 @@ class Finisher:
 
     def _rebase(self, branch: str, onto: str) -> str:
         repo = self.tree.repo
-        git = repo.git.with_config("core.hooksPath", os.devnull)
+        git = repo.git.without_hooks()
         # A rebase would take apart a merge of the shared branch, and ask for its conflicts again.
         if git.attempt("merge-base", "--is-ancestor", onto, "HEAD").returncode:
             options = ["--no-autostash", "--no-autosquash", "--no-update-refs", "--no-fork-point"]

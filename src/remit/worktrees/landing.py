@@ -27,7 +27,7 @@ def require_clear(shared: Repo, old: str, new: str) -> None:
 
 def fast_forward(shared: Repo, branch: str, old: str, new: str, reason: str) -> bool:
     """False, with nothing changed, if the branch is no longer at `old`. It needs a commit turn."""
-    git = shared.git.with_config("core.hooksPath", os.devnull)
+    git = shared.git.without_hooks()
     with index.draft(shared, reason, locks.deadline_of(shared)) as draft:
         if git.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)) != branch or git.resolve(branch) != old:
             return False

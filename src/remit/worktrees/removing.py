@@ -11,7 +11,6 @@ from pathlib import Path
 
 from remit.commits import index
 from remit.errors import RemitError
-from remit.git import Git
 from remit.identity import Caller
 from remit.repo import Repo
 from remit.sessions import presence, worktrees
@@ -44,7 +43,7 @@ def drop(
         if unmerged:
             commit = _snapshot(shared, tree)
             ref = f"{_DROPPED}/{time.strftime('%Y%m%d-%H%M%S')}-{commit[:8]}"
-            _quiet(shared).run("update-ref", ref, commit)
+            shared.git.without_hooks().run("update-ref", ref, commit)
             again = command_line(
                 ["remit", "worktree", "start", finding.name_of(tree), "--from", ref]
             )
@@ -56,7 +55,7 @@ def drop(
 def remove(tree: Worktree, say: Callable[[str], None]) -> None:
     """The worktree and its branch, whose commits and tracked files the caller has seen to."""
     repo, shared = tree.repo, finding.shared_tree(tree.repo)
-    branch, git = finding.ref_of(repo), _quiet(shared)
+    branch, git = finding.ref_of(repo), shared.git.without_hooks()
     tip = branch and git.resolve(branch)
     _require_no_repository_at_risk(tree)
     if tree.exists and (edited := included.changed(shared, repo)):
@@ -143,7 +142,3 @@ def _require_no_repository_at_risk(tree: Worktree) -> None:
                     f"{printable(str(inner.directory))} is a repository with work that is "
                     "nowhere else. Push that work, or move the folder away."
                 )
-
-
-def _quiet(shared: Repo) -> Git:
-    return shared.git.with_config("core.hooksPath", os.devnull)
