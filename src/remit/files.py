@@ -1,7 +1,10 @@
-"""Reading what users wrote, and replacing files without ever leaving half of one."""
+"""Reading what users wrote, replacing files without ever leaving half of one, and taking turns."""
 
+import fcntl
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from remit.errors import BrokenFileError
@@ -29,3 +32,14 @@ def replace(path: Path, content: str | bytes, mode: int | None = None) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait for a turn at a file or folder that exists. This writes nothing."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -5,7 +5,6 @@ core.hooksPath. Any other folder may be tracked, regenerated or shared with othe
 is left alone: git is diverted to a folder of remit's, whose hooks call on to it.
 """
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -122,14 +121,11 @@ def _has_wrappers(repo: Repo) -> bool:
 @contextmanager
 def _changing(repo: Repo) -> Iterator[None]:
     # Locking the directory itself leaves no file behind, and costs a commit no import.
-    descriptor = os.open(repo.common_dir, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
+        with files.locked(repo.common_dir):
+            yield
     except OSError as error:
         raise RemitError(f"cannot change the git hooks: {error}") from None
-    finally:
-        os.close(descriptor)
 
 
 def _unwrap(folder: HookFolder) -> None:

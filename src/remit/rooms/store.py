@@ -4,16 +4,14 @@ Every change is made under one lock and replaces a whole file, so reading needs 
 that is opened again goes on counting, so a message's number never comes to mean another.
 """
 
-import fcntl
 import json
-import os
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from remit import records
+from remit import files, records
 from remit.errors import RemitError
 from remit.rooms import messages, names, watchers
 from remit.rooms.messages import Message
@@ -90,14 +88,8 @@ class Room:
     def command(self, verb: str, seat: str = "") -> str:
         return f"remit room {verb} {self.name}" + (f" --as {seat}" if seat else "")
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        descriptor = os.open(self.records, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
+    def locked(self) -> AbstractContextManager[None]:
+        return files.locked(self.records)
 
     def head(self) -> Head:
         head = Head()

@@ -1,6 +1,5 @@
 """A repository's linked worktrees, and whose each is. Found without running git."""
 
-import fcntl
 import hashlib
 import json
 import os
@@ -87,8 +86,7 @@ def take(seen: Worktree, owner: Caller) -> bool:
     tree = seen.repo
     if tree.env.get(PROBE_VARIABLE):
         return True
-    with (tree.git_dir / "commondir").open("rb") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
+    with files.locked(tree.git_dir / "commondir"):
         now = Worktree.at(tree)
         if now == seen:
             # Or the next session would find the worktree's owner gone.
