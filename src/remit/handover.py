@@ -19,9 +19,9 @@ def take_holds(access: Access) -> bool:
     repo, caller = access.repo, access.caller
     if not _take_worktree(access):
         return False
-    for folder in access.plans.new_worktrees:
+    for folder in access.aftermath.new_worktrees:
         worktrees.expect(repo, caller, folder)
-    if access.plans.pops_stash:
+    if access.aftermath.pops_stash:
         stashes.reserve(repo, caller)
     if not access.wanted:
         return True

@@ -30,7 +30,7 @@ __all__ = ["Access", "Obstacle", "Why"]
 
 
 @dataclass
-class Plans:
+class Aftermath:
     """What is to be remembered of a call, if it is allowed."""
 
     new_worktrees: list[str] = field(default_factory=list)
@@ -43,7 +43,7 @@ class Access:
     caller: Caller
     origin: Repo | None = None
     """The tree that the call came from. Without one, the shared tree is judged by remits alone."""
-    plans: Plans = field(default_factory=Plans, compare=False)
+    aftermath: Aftermath = field(default_factory=Aftermath, compare=False)
     wanted: dict[str, bool] = field(default_factory=dict, compare=False)
     """The files that the call would have to hold, each true if it writes it and not just stages."""
 

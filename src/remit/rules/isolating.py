@@ -15,7 +15,7 @@ from remit.text import printable
 def judge_addition(addition: AddWorktree, context: Context) -> Refusal | None:
     access = context.guarded_tree(addition.directory)
     if access and access.caller.kind in (Kind.NAMED, Kind.UNNAMED):
-        access.plans.new_worktrees.append(os.path.realpath(addition.folder))
+        access.aftermath.new_worktrees.append(os.path.realpath(addition.folder))
     return None
 
 

@@ -26,7 +26,7 @@ def judge_use(use: UseStash, context: Context) -> Refusal | None:
     if access is None or not access.worktrees:
         return None
     if use.entry is None:
-        access.plans.pops_stash = True
+        access.aftermath.pops_stash = True
         return None
     entries = stashes.entries(access.repo)
     entry = next((it for it in entries if it.oid == use.entry), None)
