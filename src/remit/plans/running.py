@@ -4,7 +4,7 @@ import os
 import platform
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -181,7 +181,3 @@ class Runner:
             if _SECRET.search(name) and len(value) >= _SHORTEST_SECRET:
                 text = text.replace(os.fsencode(value), os.fsencode(f"[{name}]"))
         return text
-
-
-def first_failure(runs: Sequence[Run]) -> Run | None:
-    return next((run for run in runs if not run.passed), None)
