@@ -65,6 +65,11 @@ def test_a_broken_allowlist_hides_nothing_else(wired):
     assert list(faults(wired)) == ["allowlists", "git"]
 
 
+def test_a_fence_that_nobody_asked_for_is_not_called_ok(wired):
+    checks = json.loads(wired.remit("doctor", "--json").stdout)
+    assert "fence" not in [check["name"] for check in checks]
+
+
 def test_a_session_outside_a_fence_that_was_asked_for(wired):
     wired.write("ownership/remit.toml", "fence = true\n")
     Agent(wired.session("billing"), "b").call("SessionStart")

@@ -59,7 +59,8 @@ def _checks(repo: Repo) -> Iterator[Check]:
     for runtime in RUNTIMES.values():
         if runtime in wired or runtime.is_present(repo):
             yield _runtime_check(runtime, repo)
-    yield Check("fence", _found(_fence, repo))
+    if _wants_fence(repo):
+        yield Check("fence", _found(_fence, repo))
 
 
 def _found(look: Callable[[Repo], Iterator[Finding]], repo: Repo) -> list[Finding]:
@@ -143,9 +144,14 @@ def _trouble_with_hook(command: str, payload: bytes, repo: Repo) -> str | None:
     return "its hook let a forbidden write pass"
 
 
+def _wants_fence(repo: Repo) -> bool:
+    try:
+        return load_settings(repo).options.fence
+    except (RemitError, OSError):  # The allowlists' check has reported it.
+        return False
+
+
 def _fence(repo: Repo) -> Iterator[Finding]:
-    if not load_settings(repo).options.fence:
-        return
     try:
         if not repo.env.get(FENCE_VARIABLE):
             namespace.require_working(namespace.find_bubblewrap(repo.env))
