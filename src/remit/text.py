@@ -4,7 +4,10 @@ import difflib
 import os
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+
+Say = Callable[[str], None]
+"""Shows the user a line while work goes on."""
 
 
 def printable(text: str) -> str:

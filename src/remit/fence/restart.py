@@ -1,7 +1,7 @@
 """A fence stays as it was put up. This tells who must restart for a change of ownership."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from remit.ownership.partition import Partition
 from remit.repo import Repo, resolve
 from remit.rules import Context, Refusal
 from remit.sessions import presence
-from remit.text import printable
+from remit.text import Say, printable
 
 
 def note_launch(repo: Repo, session: str, *, fenced: bool) -> None:
@@ -30,7 +30,7 @@ def is_fenced(repo: Repo, session: str) -> bool:
 
 
 @contextmanager
-def watching(repo: Repo, tell: Callable[[str], None]) -> Iterator[None]:
+def watching(repo: Repo, tell: Say) -> Iterator[None]:
     """Around an edit of the allowlists: name each running session whose fence it outdates."""
     named = (caller.name for caller in presence.active(repo) if caller.kind is Kind.NAMED)
     sessions = [name for name in named if is_fenced(repo, name)]

@@ -13,13 +13,13 @@ from remit.errors import BusyError, RemitError
 from remit.gate import candidates, dependencies, greens, run_lock
 from remit.gate.checkout import drafting_git, pool_of, private_checkout
 from remit.gate.environment import Redirection, redirected
-from remit.gate.process import Say, run_logged
+from remit.gate.process import run_logged
 from remit.identity import Caller
 from remit.ownership.partition import load_settings
 from remit.ownership.settings import FILE, GateOptions
 from remit.repo import Repo
 from remit.sessions import authors, halts
-from remit.text import some_of
+from remit.text import Say, some_of
 
 _LOGS_KEPT = 50
 _INTERRUPTED = [128 + it for it in (signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM)]

@@ -17,9 +17,9 @@ from pathlib import Path
 from remit import files
 from remit.errors import RemitError
 from remit.gate.environment import redirected, without_git_variables
-from remit.gate.process import Say
 from remit.git import Git
 from remit.repo import GATE_CHECKOUTS, Repo
+from remit.text import Say
 
 _FORMAT = 1
 _MOST_AT_ONCE = 4

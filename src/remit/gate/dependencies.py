@@ -12,9 +12,9 @@ from remit.errors import RemitError
 from remit.gate import virtualenvs
 from remit.gate.checkout import Checkout
 from remit.gate.environment import Redirection, virtualenvs_of
-from remit.gate.process import Say, run_logged
+from remit.gate.process import run_logged
 from remit.repo import Repo
-from remit.text import quote
+from remit.text import Say, quote
 
 _MANIFEST = re.compile(
     r".*(\.lockb?|[.-]lock\.(json|yaml|toml)|\.lockfile|\.gemspec|\.[cf]sproj|\.gradle(\.kts)?)"

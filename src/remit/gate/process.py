@@ -5,11 +5,11 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-Say = Callable[[str], None]
+from remit.text import Say
 
 _GRACE_SECONDS = 3
 _POLL_SECONDS = 0.05

@@ -4,11 +4,12 @@ import time
 from collections.abc import Callable
 
 from remit.lock.record import DEFAULT, Holder
+from remit.text import Say
 
 _REPEAT_SECONDS = 30
 
 
-def reporter(say: Callable[[str], None]) -> Callable[[Holder, int], None]:
+def reporter(say: Say) -> Callable[[Holder, int], None]:
     """A `Request.progress` that speaks when something changes, and now and then besides."""
     last: object = None
     said = 0.0

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from remit.errors import RemitError, UsageError
-from remit.gate.process import Say
 from remit.git import literal
 from remit.identity import Caller
 from remit.ownership.guard_files import is_evidence
@@ -13,7 +12,7 @@ from remit.plans.ledger import HandedOff
 from remit.plans.model import Step
 from remit.plans.progress import Progress
 from remit.repo import Repo
-from remit.text import printable, quote, some_of
+from remit.text import Say, printable, quote, some_of
 
 
 @dataclass(frozen=True)

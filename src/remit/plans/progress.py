@@ -10,7 +10,6 @@ from typing import Any, TypeVar, cast
 import msgspec
 
 from remit.errors import RemitError
-from remit.gate.process import Say
 from remit.identity import Caller
 from remit.ownership.guard_files import note_evidence
 from remit.plans import evidence
@@ -35,7 +34,7 @@ from remit.plans.model import Plan, Step
 from remit.plans.running import Runner
 from remit.plans.targets import Target, default_branch
 from remit.repo import Repo
-from remit.text import printable, some_of
+from remit.text import Say, printable, some_of
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 

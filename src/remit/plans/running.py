@@ -15,12 +15,12 @@ from remit.errors import RemitError
 from remit.gate import dependencies
 from remit.gate.checkout import Checkout, private_checkout
 from remit.gate.environment import Redirection
-from remit.gate.process import Say, run_logged
+from remit.gate.process import run_logged
 from remit.plans.ledger import Environment, Ledger, Run
 from remit.plans.manifest import repo_of
 from remit.plans.model import Plan, Step
 from remit.repo import Repo
-from remit.text import printable, quote
+from remit.text import Say, printable, quote
 
 ENVIRONMENT_VARIABLE = "REMIT_ENVIRONMENT"
 _OURS = re.compile(r"REMIT_(CHECKOUT_.*|COMMIT_(?!WAIT$).*|PLAN_DIR|RELEASE.*|PROOF)")

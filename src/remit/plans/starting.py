@@ -3,7 +3,6 @@
 from remit import wiring
 from remit.commits import locks
 from remit.errors import RemitError
-from remit.gate.process import Say
 from remit.identity import Caller, Kind
 from remit.ownership.assign import check_name
 from remit.plans import authority, questions, tasks
@@ -15,7 +14,7 @@ from remit.rules.access import Access
 from remit.runtimes import RUNTIMES
 from remit.sessions import worktrees
 from remit.sessions.worktrees import Worktree
-from remit.text import command_line, printable
+from remit.text import Say, command_line, printable
 from remit.worktrees import finding, starting
 
 

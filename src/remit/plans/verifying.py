@@ -8,7 +8,6 @@ from typing import Literal
 
 from remit.commits import locks
 from remit.errors import BusyError, RemitError
-from remit.gate.process import Say
 from remit.identity import Caller
 from remit.plans import authority, order, targets
 from remit.plans.evidence import Combination
@@ -16,7 +15,7 @@ from remit.plans.ledger import Approved, Proved, Run
 from remit.plans.model import Proof, Step
 from remit.plans.progress import Progress, State
 from remit.plans.running import ENVIRONMENT_VARIABLE
-from remit.text import some_of
+from remit.text import Say, some_of
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from remit.rooms import seating, watchers, wording
 from remit.rooms.messages import Message
 from remit.rooms.store import Room
 from remit.sessions.embargoes import Session
+from remit.text import Say
 
-Output = Callable[[str], None]
+Output = Say
 """Returns only when the text has been flushed."""
 
 _LONGEST_SLEEP = 24 * 3600.0

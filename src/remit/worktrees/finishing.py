@@ -1,7 +1,7 @@
 """Landing a worktree: commit, rebase, gate, and move the shared branch to that very commit."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 
@@ -20,7 +20,7 @@ from remit.runtimes import RUNTIMES
 from remit.sessions import authors, loans
 from remit.sessions.tasks import Task
 from remit.sessions.worktrees import Worktree
-from remit.text import command_line, printable, some_of
+from remit.text import Say, command_line, printable, some_of
 from remit.worktrees import finding, landing, removing, turns
 
 # Peers may commit while the gate runs, and the commit must then be rebased and checked again.
@@ -42,7 +42,7 @@ class Landed:
 class Finisher:
     tree: Worktree
     caller: Caller
-    say: Callable[[str], None]
+    say: Say
 
     @property
     def shared(self) -> Repo:

@@ -5,7 +5,6 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from remit.identity import Caller
 from remit.repo import Repo
 from remit.sessions import presence, worktrees
 from remit.sessions.worktrees import Worktree
-from remit.text import command_line, count, printable, some_of
+from remit.text import Say, command_line, count, printable, some_of
 from remit.worktrees import finding, included, turns
 
 _DROPPED = "refs/remit/dropped"
@@ -23,9 +22,7 @@ _KEPT = "kept"
 _SECONDS_TO_ADD = 10
 
 
-def drop(
-    repo: Repo, caller: Caller, name: str | None, *, force: bool, say: Callable[[str], None]
-) -> Worktree:
+def drop(repo: Repo, caller: Caller, name: str | None, *, force: bool, say: Say) -> Worktree:
     tree = finding.find(repo, caller, name)
     with turns.alone_in(tree, f"{caller}'s remit worktree drop"):
         summary, shared = finding.summarize(tree), finding.shared_tree(repo)
@@ -52,7 +49,7 @@ def drop(
     return tree
 
 
-def remove(tree: Worktree, say: Callable[[str], None]) -> None:
+def remove(tree: Worktree, say: Say) -> None:
     """The worktree and its branch, whose commits and tracked files the caller has seen to."""
     repo, shared = tree.repo, finding.shared_tree(tree.repo)
     branch, git = finding.ref_of(repo), shared.git.without_hooks()
@@ -80,7 +77,7 @@ def remove(tree: Worktree, say: Callable[[str], None]) -> None:
         _clear(repo.root, keep_folder=tree.owner in presence.active(shared), say=say)
 
 
-def _clear(folder: Path, *, keep_folder: bool, say: Callable[[str], None]) -> None:
+def _clear(folder: Path, *, keep_folder: bool, say: Say) -> None:
     try:
         for entry in folder.iterdir():
             if entry.is_dir() and not entry.is_symlink():

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from remit.rules.access import Access
 from remit.sessions import branches, worktrees
 from remit.sessions.tasks import Task
 from remit.sessions.worktrees import Worktree
-from remit.text import printable, quote, some_of
+from remit.text import Say, printable, quote, some_of
 from remit.worktrees import finding, included, turns
 
 # Other things of remit's have these names in .agent-work/.
@@ -24,7 +24,7 @@ _RESERVED = ("gate", "kept")
 def start(
     repo: Repo,
     session: Caller,
-    say: Callable[[str], None],
+    say: Say,
     *,
     revision: str | None = None,
     branch: str | None = None,

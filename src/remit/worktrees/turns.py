@@ -1,13 +1,14 @@
 """One command at a time on a worktree, and one landing at a time on the shared branch."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from remit.commits import locks
 from remit.errors import BusyError
 from remit.repo import Repo
 from remit.sessions.worktrees import Worktree
+from remit.text import Say
 
 
 @contextmanager
@@ -23,7 +24,7 @@ def starting(shared: Repo, activity: str) -> Iterator[None]:
 
 
 @contextmanager
-def landing(shared: Repo, activity: str, wait: float, say: Callable[[str], None]) -> Iterator[None]:
+def landing(shared: Repo, activity: str, wait: float, say: Say) -> Iterator[None]:
     file = locks.folder_of(shared) / "landing"
     with ExitStack() as turn:
         try:
