@@ -1,5 +1,7 @@
 """A day's work through the installed hooks and remit's `git`, with no false alarm."""
 
+import time
+
 import pytest
 
 from remit import githooks
@@ -64,6 +66,7 @@ def test_a_scripts_change_to_a_borrowed_or_shared_file_is_kept(shop):
     shop.commit_all()
     shop.ok("remit", "lend", "src/orders/api.py", "--to", "billing")
     shop.write("NEWS", "a person's\n")
+    time.sleep(0.02)  # A change within a tick of the files' clock counts as part of the call.
     agent = agent_in(shop, "billing")
     agent.ask_to_run("make")
     shop.ok("sh", "../build.sh")
